@@ -1,0 +1,3 @@
+from contract_hooks.cli import main
+
+raise SystemExit(main())

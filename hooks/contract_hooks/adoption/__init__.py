@@ -1,0 +1,1 @@
+"""What `init` decides about a repository, and the files that it writes there."""

@@ -1,0 +1,60 @@
+"""The `contract-hooks` command: it only picks the subcommand's module."""
+
+import importlib
+import sys
+
+from contract_hooks import __version__
+from contract_hooks.errors import CannotCheck
+from contract_hooks.process import run
+
+_COMMANDS = {
+    "init": "write the configuration that fits this repository, and add the hook",
+    "check": "judge the staged change, a range, a push or every file",
+    "audit": "judge each commit of the history on its own",
+    "explain": "say what a code means and how to fix it",
+    "waive": "let one change through, with a reason that reviewers see",
+    "changelog add": "write a changelog entry",
+    "changelog latest": "print the changelog's header and its latest entries",
+    "mirrors sync": "bring committed mirrors up to date",
+    "roles claim": "record this session in a spec's ROLE.md",
+    "context filter": "drop excluded paths from standard input",
+    "context bundle": "select context within a budget",
+    "context standards": "sort the team's standards into hard and advisory",
+    "packs fix": "rank and rebuild context packs",
+    "guard": "stop an agent's edit to a mirror (a PreToolUse hook)",
+}
+_EXAMPLES = """
+examples:
+  contract-hooks init --dry-run
+  contract-hooks check --range origin/main..HEAD
+  contract-hooks changelog add "fix(cli): keep the exit status" --verified "npm test"
+
+Each command has its own --help.
+Exit status: 0 no error, 1 violations, 2 could not check."""
+
+
+def main(argv: list[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    # To an agent's host, 2 means "blocked", which would keep it from repairing the configuration.
+    return run(_dispatch, words, failure=1 if words[:1] == ["guard"] else 2)
+
+
+def _dispatch(argv: list[str]) -> int:
+    for size in (1, 2):
+        if (name := " ".join(argv[:size])) in _COMMANDS:
+            module = importlib.import_module(f"contract_hooks.commands.{name.replace(' ', '_')}")
+            return int(module.main(argv[size:]))
+    if argv == ["--version"]:
+        print(f"contract-hooks {__version__}")
+        return 0
+    group = [name for name in _COMMANDS if name.split()[:1] == argv[:1]]
+    if {"-h", "--help", "help"} & set(argv[:2]):
+        print("usage: contract-hooks COMMAND [OPTION...]\n       contract-hooks --version\n")
+        print("\n".join(f"  {name:<19}{_COMMANDS[name]}" for name in group or _COMMANDS))
+        print(_EXAMPLES)
+        return 0
+    if not argv:
+        raise CannotCheck("no command was given; `contract-hooks --help` lists them")
+    from contract_hooks.policy.wording import unknown
+
+    raise CannotCheck(unknown("command", " ".join(argv[: 2 if group else 1]), group or _COMMANDS))

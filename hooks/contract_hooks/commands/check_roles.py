@@ -1,0 +1,42 @@
+"""Check ROLE.md files on disk before verifying. Every role must be filled in by now."""
+
+import os
+from collections.abc import Iterator
+
+from contract_hooks.commands.arguments import Parser
+from contract_hooks.policy.findings import Finding, Unreadable, exit_status
+from contract_hooks.policy.roles import ROLE_FILE, TECH_FILE
+from contract_hooks.policy.roles.role_file import RoleFile, check_role_file
+from contract_hooks.policy.roles.rule import claim_command, role_file_missing
+from contract_hooks.repo.disk import Disk
+from contract_hooks.repo.user import program
+from contract_hooks.report import report
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("check-roles", __doc__, "specs/search/ROLE.md", "specs/*")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a ROLE.md, or its folder")
+    parser.add_format()
+    options = parser.parse_args(argv)
+    findings = [finding for path in options.paths for finding in _check(path)]
+    for finding in findings:
+        finding.rule = "roles"
+    report(findings, options.format)
+    return exit_status(findings)
+
+
+def _check(path: str) -> Iterator[Finding]:
+    folder, name = (path, ROLE_FILE) if os.path.isdir(path) else os.path.split(path)
+    name = ROLE_FILE if name.lower() == TECH_FILE.lower() else name
+    claim = claim_command(program(), folder or ".")
+    disk = Disk(folder or ".")
+    found = disk.find(name) if os.path.isdir(disk.root) else None
+    shown = os.path.join(folder, found or name)
+    if found is None:
+        yield role_file_missing(shown, claim)
+        return
+    try:
+        yield from check_role_file(RoleFile(shown, disk.text(found)), claim, allow_unassigned=False)
+    except Unreadable as error:
+        error.path = shown
+        yield error.finding()

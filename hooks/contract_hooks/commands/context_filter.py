@@ -1,0 +1,28 @@
+"""Copy paths from standard input, dropping those that may not be ordinary context."""
+
+import os
+import sys
+
+from contract_hooks.commands.arguments import Parser
+from contract_hooks.commands.checkout import Checkout
+from contract_hooks.errors import CannotCheck
+from contract_hooks.policy.classifier import classify
+from contract_hooks.policy.text import BOM
+from contract_hooks.repo.canonical import Canonical
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("contract-hooks context filter", __doc__, "< paths.txt", "-z < paths.bin")
+    parser.add_argument("-z", "--null", action="store_true", help="paths end with NUL, in and out")
+    end = b"\0" if parser.parse_args(argv).null else b"\n"
+    checkout = Checkout()
+    canonical, mirrors = Canonical(checkout.root), checkout.settings.mirrors
+    data = sys.stdin.buffer.read()
+    if end == b"\n":
+        if b"\0" in data:
+            raise CannotCheck("standard input has NUL bytes; pass -z")
+        data = data.removeprefix(BOM).replace(b"\r\n", b"\n")
+    paths = filter(None, data.split(end))
+    kept = [path + end for path in paths if not classify(canonical(os.fsdecode(path)), mirrors)]
+    sys.stdout.buffer.writelines(kept)
+    return 0

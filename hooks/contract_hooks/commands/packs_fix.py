@@ -1,0 +1,39 @@
+"""Rank the lists of context packs, rebuild each text and set meta. No content is dropped."""
+
+import json
+
+from contract_hooks.commands.arguments import Parser
+from contract_hooks.commands.checkout import Checkout
+from contract_hooks.policy.documents.json_text import parse_json, render_like
+from contract_hooks.policy.findings import exit_status
+from contract_hooks.policy.judge import graded
+from contract_hooks.policy.packs.fixing import fix
+from contract_hooks.policy.packs.rule import check_pack
+from contract_hooks.repo import writing
+from contract_hooks.repo.user import program
+from contract_hooks.report import report
+from contract_hooks.report.terminal import say
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("contract-hooks packs fix", __doc__, ".webnovel/context_snapshots/*.json")
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    files = parser.parse_args(argv).files
+    checkout = Checkout()
+    disk, settings = checkout.disk, checkout.settings
+    paths = [checkout.locate(file) for file in files]
+    for path in paths:
+        text = disk.text(path)
+        document = parse_json(path, text)
+        before = json.dumps(document.data)
+        fix(document, settings.packs)
+        if json.dumps(document.data) == before:
+            say(f"{path}: unchanged")
+            continue
+        content = writing.like(disk.read(path), render_like(text, document.data))
+        writing.replace(writing.writable(checkout.root, path), content)
+        say(f"{path}: fixed")
+    left = (each for path in paths for each in check_pack(disk, path, settings.packs, program()))
+    findings = graded("packs", left, settings)
+    report(findings, "text")
+    return exit_status(findings)

@@ -1,0 +1,69 @@
+"""Waive a code where it fires now: in the staged change, else in the commits not yet pushed.
+
+The waiver is a new, staged file. It holds for the commit or range that adds it, and no other.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+
+from contract_hooks.commands.arguments import Parser
+from contract_hooks.commands.explain import known_code
+from contract_hooks.commands.verdict import Verdict
+from contract_hooks.errors import CannotCheck
+from contract_hooks.policy.codes import RULES, UNCONDITIONAL
+from contract_hooks.policy.findings import Finding
+from contract_hooks.policy.settings import WAIVERS
+from contract_hooks.policy.waivers import render_waiver
+from contract_hooks.repo import git, writing
+from contract_hooks.repo.repository import Repository
+from contract_hooks.repo.staged import Index
+from contract_hooks.report.terminal import say
+
+
+def main(argv: list[str]) -> int:
+    example = 'changelog_entry_lost --reason "the entry held a customer\'s name"'
+    parser = Parser("contract-hooks waive", __doc__, example)
+    parser.add_argument("code", metavar="CODE")
+    parser.add_argument(
+        "--reason", required=True, metavar="TEXT", help="what a reviewer should know"
+    )
+    parser.add_argument("--range", metavar="BASE..TIP", help="look in this range, as CI did")
+    options = parser.parse_args(argv)
+    code = known_code(options.code)
+    if code == UNCONDITIONAL:
+        raise CannotCheck(f"{code} cannot be waived; verify from a new session")
+    if not options.reason.strip():
+        raise CannotCheck("--reason is empty, and an empty reason waives nothing")
+    root = git.root()
+    for findings in _views(Repository(), options.range):
+        if paths := sorted(
+            {each.path for each in findings if each.code == code and not each.waiver}
+        ):
+            break
+    else:
+        where = options.range or "the staged change or the unpushed commits"
+        raise CannotCheck(f"{code} does not fire in {where}, so there is nothing to waive")
+    # The random part keeps two branches from adding the same name.
+    path = f"{WAIVERS}/{time.strftime('%Y-%m-%d')}-{code}-{os.urandom(3).hex()}.txt"
+    content = render_waiver(code, paths, options.reason)
+    writing.replace(writing.writable(root, path), writing.like(b"", content))
+    git.run("add", "--force", "--", git.literal(path))
+    say(f"Wrote and staged {path}; commit it with the change:")
+    for line in content.splitlines():
+        say(f"  {line}")
+    return 0
+
+
+def _views(repository: Repository, revisions: str | None) -> Iterator[list[Finding]]:
+    verdict = Verdict(repository, list(RULES), None)  # a hook may run a rule that `rules` omits
+    if revisions:
+        yield verdict.range(revisions)
+        return
+    index = Index(repository)
+    yield verdict.staged(index)
+    if repository.head:
+        for remote in git.line("remote").split() or [""]:
+            yield verdict.push(remote, [("HEAD", None)])
+        if index.diff:
+            yield verdict.judged(index.change(amend=True))

@@ -1,0 +1,10 @@
+"""Runtime artifacts and paths outside the repository stay out of it."""
+
+from functools import partial
+
+from contract_hooks.commands import check
+from contract_hooks.process import run
+
+
+def main(argv: list[str] | None = None) -> int:
+    return run(partial(check.main, rule="boundary", prog="context-boundary"), argv)

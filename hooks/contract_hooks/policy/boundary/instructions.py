@@ -1,0 +1,97 @@
+"""The root AGENTS.md and CLAUDE.md import no excluded path, and keep naming the exclusions."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from contract_hooks.policy.boundary import INSTRUCTIONS
+from contract_hooks.policy.change import Change
+from contract_hooks.policy.classifier import OUTSIDE, RUNTIME_FOLDERS, RUNTIME_ROOT, classify
+from contract_hooks.policy.findings import Finding, Unreadable
+from contract_hooks.policy.settings import Settings
+from contract_hooks.policy.text import scan, without_code
+from contract_hooks.policy.tree import Tree
+from contract_hooks.policy.wording import quote
+
+NOTE = (
+    "Do not read runtime artifacts as context unless asked to: "
+    + ", ".join(f"`{RUNTIME_ROOT}/{folder}/`" for folder in RUNTIME_FOLDERS)
+    + ". The same goes for generated mirrors: read and edit their source."
+)
+
+_IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s，。；、（）*])+)")
+_MENTION = re.compile(rf"\.spec-first/(?:\*|{'|'.join(RUNTIME_FOLDERS)})|context-governance")
+_EXCLUDING = ("exclu", "排除", "not read", "never read", "don't read", "不读", "不要读")
+_FOLDERS = (".spec-first", ".claude/", ".codex/", ".agents/skills")
+
+
+def check_instructions(change: Change, settings: Settings) -> Iterator[Finding]:
+    try:
+        texts = {path: change.tree.text(path) for path in _files(change.tree)}
+    except Unreadable as error:
+        yield error.finding()
+        return
+    earlier = [_readable_texts(base) for base in change.bases]
+    for path, text in texts.items():
+        if path in change.own:
+            old = [] if change.whole else [texts.get(path, "") for texts in earlier]
+            yield from _imports_are_allowed(change.tree, settings, path, text, old)
+    mentioned_in = [
+        [path for path in texts if mentions_exclusions(texts[path])] for texts in earlier
+    ]
+    if all(mentioned_in) and not any(map(mentions_exclusions, texts.values())):
+        yield Finding(
+            "bootstrap_exclusions_missing",
+            mentioned_in[0][0],
+            None,
+            "the last mention of the context exclusions was removed",
+            "keep it, or add this line to AGENTS.md or CLAUDE.md:",
+            NOTE,
+        )
+
+
+def _files(tree: Tree) -> list[str]:
+    """One is often a symlink to the other, so links are followed inside the tree."""
+    found = filter(None, map(tree.find, INSTRUCTIONS))
+    return list(dict.fromkeys(filter(None, map(tree.resolve, found))))
+
+
+def _readable_texts(tree: Tree) -> dict[str, str]:
+    texts = {}
+    for path in _files(tree):
+        with suppress(Unreadable):
+            texts[path] = tree.text(path)
+    return texts
+
+
+def mentions_exclusions(text: str) -> bool:
+    return any(
+        _MENTION.search(line)
+        or (any(map(line.__contains__, _FOLDERS)) and any(map(line.__contains__, _EXCLUDING)))
+        for line in text.lower().split("\n")
+    )
+
+
+def _imports(text: str) -> Iterator[tuple[int, str]]:
+    for number, (line, is_prose) in enumerate(scan(text), 1):
+        if is_prose and "@" in line:
+            for target in _IMPORT.findall(without_code(line)):
+                yield number, target.replace("\\ ", " ").rstrip(",;:!?)").removesuffix(".")
+
+
+def _imports_are_allowed(
+    tree: Tree, settings: Settings, path: str, text: str, old_texts: list[str]
+) -> Iterator[Finding]:
+    old = {target for old_text in old_texts for _, target in _imports(old_text)}
+    for line, target in _imports(text):
+        canonical = None if target.startswith("~/") else tree.resolve(target)
+        code = classify(canonical, settings.mirrors)
+        if code and target not in old:
+            kind = "outside the repository" if code == OUTSIDE else "generated or runtime state"
+            yield Finding(
+                code,
+                path,
+                line,
+                f"{quote('@' + target)} loads into every session a path that is {kind}",
+                "import the source instead, or put the path in `backticks` to only mention it",
+            )

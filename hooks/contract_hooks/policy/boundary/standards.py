@@ -1,0 +1,54 @@
+"""The rule cards in docs/standards/, and which of them bind."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from contract_hooks.policy.documents.yaml_text import parse_yaml
+from contract_hooks.policy.findings import Unreadable
+from contract_hooks.policy.markdown import Markdown
+from contract_hooks.policy.tree import Tree
+
+_FOLDER = "docs/standards"
+_SCOPE_FIELDS = ("applies_to", "layer", "capability")
+
+
+class Card:
+    def __init__(self, path: str, line: int, fields: dict[str, object]) -> None:
+        self.path = path
+        self.line = line
+        self.fields = {key.lower(): value for key, value in fields.items()}
+
+    def _words(self, field: str) -> list[str]:
+        value = self.fields.get(field)
+        values = value if isinstance(value, list) else [] if value is None else [value]
+        return [str(each).strip().lower() for each in values]
+
+    def why_advisory(self, scopes: Collection[str]) -> str | None:
+        """None for a hard rule. With no `scopes`, every card is in scope."""
+        if "candidates" in self.path.lower().split("/")[:-1]:
+            return "it is under candidates/"
+        for field, binding in (("trust", "confirmed"), ("lifecycle_state", "active")):
+            if self._words(field) != [binding]:
+                return f"{field} is {', '.join(self._words(field)) or 'missing'}"
+        own = {word for field in _SCOPE_FIELDS for word in self._words(field)}
+        if scopes and own.isdisjoint(scope.lower() for scope in scopes):
+            return "it is out of scope"
+        return None
+
+
+def cards(tree: Tree) -> Iterator[Card]:
+    for path in sorted(tree.files(tree.spelling(_FOLDER))):
+        if not path.lower().endswith(".md"):
+            continue
+        for block in Markdown(tree.text(path)).blocks:
+            if block.info.lower() in ("yaml", "yml") and re.search(r"(?im)^[\"']?id\b", block.text):
+                try:
+                    fields = parse_yaml(path, block.text).data
+                except Unreadable as error:
+                    line = block.line + (error.line or 0)
+                    raise Unreadable(path, error.cause, error.fix, line) from None
+                if (
+                    isinstance(fields, dict)
+                    and "id" in (card := Card(path, block.line, fields)).fields
+                ):
+                    yield card

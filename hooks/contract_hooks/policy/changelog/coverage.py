@@ -1,0 +1,65 @@
+"""Which changed paths need an entry, and in which changelog."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from contract_hooks.policy.change import Change
+from contract_hooks.policy.classifier import classify
+from contract_hooks.policy.settings import LOCK, WAIVERS, Changelog, Settings
+from contract_hooks.policy.tree import below
+
+
+def covering(path: str, settings: Settings) -> Changelog | None:
+    return next((log for log in settings.changelogs if below(log.folder, path) is not None), None)
+
+
+class Coverage:
+    def __init__(self, change: Change, settings: Settings) -> None:
+        self._change = change
+        self._settings = settings
+        self._not_source = {LOCK, *(log.path.lower() for log in settings.changelogs)}
+
+    def is_edited(self, log: Changelog) -> bool:
+        change = self._change
+        return any(
+            base.spelling(log.path) in diff
+            or change.tree.spelling(log.path) in diff
+            or (log.archives and any(map(log.is_archive, diff)))
+            for base, diff in zip(change.bases, change.diffs, strict=True)
+        )
+
+    def unlogged(self, log: Changelog) -> list[str]:
+        """The source under `log` that was changed by commits that need an entry."""
+        return list(self._needs.get(log, ()))
+
+    @cached_property
+    def _needs(self) -> dict[Changelog, dict[str, None]]:
+        needs: dict[Changelog, dict[str, None]] = {}
+        changed = {
+            commit: [(path, log) for path in commit.own if (log := self._log_for_source(path))]
+            for commit in self._change.commits
+            if len(commit.parents) < 2
+        }
+        if any(changed.values()):
+            from contract_hooks.policy.changelog.exemptions import needing_entries
+
+            for commit in needing_entries(self._change.commits):
+                for path, log in changed.get(commit, ()):
+                    needs.setdefault(log, {})[path] = None
+        return needs
+
+    def _log_for_source(self, path: str) -> Changelog | None:
+        settings = self._settings
+        log = covering(path, settings)
+        if (
+            log is None
+            or path.lower() in self._not_source
+            or log.exempt.match(below(log.folder, path) or path)
+            or log.is_archive(path)
+            or below(WAIVERS, path)
+            or classify(path, settings.mirrors)
+            or settings.exclude.match(path)
+        ):
+            return None
+        return log

@@ -1,0 +1,119 @@
+"""The entries that two versions of a changelog do not share. Only what differs is parsed."""
+
+import re
+from collections.abc import Callable
+
+from contract_hooks.policy.changelog.entries import Entry, Parsed
+from contract_hooks.policy.settings import BREADCRUMB
+from contract_hooks.policy.text import BOM, decode, refuse_conflict_markers, scan
+
+# Lines at which parsing can start without knowing what stands above.
+_BREADCRUMB_START = rb"[-*+] v\d"
+_RELEASE_START = rb"##? \[?v?\d+\.\d"
+_FEW = 20
+
+
+class Difference:
+    """Raises Unreadable if the part of either version that differs is not UTF-8."""
+
+    def __init__(self, old_path: str, old: bytes, path: str, new: bytes, style: str) -> None:
+        self.gone: list[Entry] = []
+        self.came: list[Entry] = []
+        self.strays: list[Entry] = []
+        self.is_release = False
+        old, new = _normal(old), _normal(new)
+        if old == new:
+            return
+        self._old_path, self._old, self._path, self._new = old_path, old, path, new
+        self._style = style
+        start, tail = _window(old, new, style)
+        if not (self._compare(start, tail) and self._is_settled(start, tail)):
+            self._compare(0, 0)
+        del self._old, self._new
+
+    def _compare(self, start: int, tail: int) -> bool:
+        """False if a fence or comment reaches over the window's end."""
+        old = decode(self._old_path, self._old[start : len(self._old) - tail])
+        new = decode(self._path, self._new[start : len(self._new) - tail])
+        if tail and not (_ends_in_prose(old) and _ends_in_prose(new)):
+            return False
+        first_line = self._new.count(b"\n", 0, start) + 1
+        refuse_conflict_markers(self._path, new, first_line)
+        before = Parsed(self._old_path, old, self._style, first_line)
+        after = Parsed(self._path, new, self._style, first_line)
+        if self._style == BREADCRUMB:
+            # Which bullets are header text depends on where the first entry stands.
+            self.gone = only_in([e for e in before.entries if e.is_breadcrumb], after.entries)
+            self.came = only_in(after.entries, before.entries + before.strays)
+        else:
+            self.gone = only_in(before.entries, after.entries)
+            self.came = only_in(after.entries, before.entries)
+        self.strays = only_in(after.strays, before.entries + before.strays)
+        self.is_release = bool(after.releases - before.releases)
+        return True
+
+    def _is_settled(self, start: int, tail: int) -> bool:
+        """Whether it is sure that no entry found in the window has a twin outside it."""
+        found = self.gone + self.came
+        if start == tail == 0:
+            return True
+        end = len(self._new) - tail
+        return len(found) <= _FEW and not any(
+            self._new.find(needle, 0, start) >= 0 or self._new.find(needle, end) >= 0
+            for needle in (entry.text.partition("\n")[0].encode() for entry in found)
+        )
+
+
+def only_in(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+    """The entries whose text none of `others` has, each text once."""
+    seen = {other.text for other in others}
+    return list({entry.text: entry for entry in entries if entry.text not in seen}.values())
+
+
+def _normal(data: bytes) -> bytes:
+    data = data.removeprefix(BOM)
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+
+
+def _window(old: bytes, new: bytes, style: str) -> tuple[int, int]:
+    """How many bytes to skip at the start and at the end of both versions."""
+    shorter = min(len(old), len(new))
+    head = _agreed(shorter, lambda size, step: new.startswith(old[size : size + step], size))
+    tail = _agreed(
+        shorter - head,
+        lambda size, step: new.endswith(
+            old[len(old) - size - step : len(old) - size], 0, len(new) - size
+        ),
+    )
+    boundary = re.compile(b"\n" + (_BREADCRUMB_START if style == BREADCRUMB else _RELEASE_START))
+    start = head
+    while (start := new.rfind(b"\n", 0, start)) >= 0 and not boundary.match(new, start, head):
+        pass
+    start += 1
+    if start and not _starts_in_prose(new, start):
+        start = 0
+    end = boundary.search(new, len(new) - tail)
+    return start, len(new) - end.start() - 1 if end else 0
+
+
+def _agreed(limit: int, agree: Callable[[int, int], bool]) -> int:
+    size, step = 0, 1 << 16
+    while step:
+        if size + step <= limit and agree(size, step):
+            size += step
+        else:
+            step //= 2
+    return size
+
+
+def _starts_in_prose(data: bytes, start: int) -> bool:
+    last = 0
+    for mark in re.compile(rb"\n {0,3}(?:```|~~~|<!--)").finditer(data, 0, start):
+        last = mark.end()
+    # A comment's end is not looked for: if it lies further down, all is parsed, which is safe.
+    return _ends_in_prose(data[: data.find(b"\n", last) + 1].decode(errors="replace"))
+
+
+def _ends_in_prose(text: str) -> bool:
+    *_, (_, is_prose) = scan(f"{text}-")
+    return is_prose

@@ -1,0 +1,42 @@
+"""Commits that need no entry: fixups, reverts, what they reverted, and the work of bots."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contract_hooks.policy.facts import Commit
+
+_FIXUP = ("fixup! ", "squash! ", "amend! ")
+
+
+def reverted_ids(message: str, *, quoted_too: bool = False) -> list[str]:
+    """`quoted_too` includes the indented messages that `merge --squash` lists."""
+    if "This reverts commit" not in message:
+        return []
+    indent = "[ *]*" if quoted_too else ""
+    return re.findall(f"(?m)^{indent}This reverts commit ([0-9a-f]{{7,64}})", message)
+
+
+def needing_entries(newest_first: Sequence[Commit]) -> Iterator[Commit]:
+    undone_ids: tuple[str, ...] = ()
+    undone_subjects: list[str] = []
+    for commit in newest_first:
+        subject = commit.message.partition("\n")[0]
+        if (commit.tree.commit_id or "").startswith(undone_ids):
+            continue
+        if subject in undone_subjects:
+            undone_subjects.remove(subject)
+        elif targets := reverted_ids(commit.message):
+            undone_ids += tuple(targets)
+            # After a rebase the message names a commit that is gone, but the subject still fits.
+            if subject.startswith('Revert "') and not _holds(newest_first, tuple(targets)):
+                undone_subjects.append(subject[len('Revert "') : -1])
+        elif not subject.startswith(_FIXUP) and not commit.author.lower().endswith("[bot]"):
+            yield commit
+
+
+def _holds(commits: Sequence[Commit], ids: tuple[str, ...]) -> bool:
+    return any((commit.tree.commit_id or "").startswith(ids) for commit in commits)

@@ -1,0 +1,149 @@
+"""The form of one breadcrumb: its head, its surface, its verification and its length."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from contract_hooks.policy.changelog.entries import MARKER, Entry
+from contract_hooks.policy.findings import Finding
+from contract_hooks.policy.settings import Changelog
+from contract_hooks.policy.text import without_code
+from contract_hooks.policy.tree import Tree, join, name
+from contract_hooks.policy.wording import nearest, quote
+
+FORMAT = "- vVERSION YYYY-MM-DD HH:MM:SS AUTHOR: SUMMARY"
+TEMPLATE = "<type>(<scope>): <what changed>; verified: <what you ran>"
+CHECKS = (
+    "changelog_surface_missing",
+    "changelog_verification_missing",
+    "changelog_entry_too_long",
+)
+
+_UNFILLED = ("summary", "author", "作者", "变更摘要", "todo", "tbd")
+_COMMIT_TYPES = ("feat", "fix", "docs", "chore", "refactor", "test", "perf", "build", "ci", "style")
+_PUNCTUATION = " \t\n;,.:。、*_-"
+
+
+def faults(entry: Entry, log: Changelog, trees: Sequence[Tree]) -> Iterator[Finding]:
+    """`trees` are where the paths that it names may be, the one that holds the entry first."""
+
+    def finding(code: str, message: str, fix: str) -> Finding:
+        return Finding(code, entry.path, entry.line, message, fix)
+
+    if problem := _head_problem(entry):
+        yield finding("changelog_entry_malformed", problem, f"write the entry as: {FORMAT}")
+    if not is_readable(entry):
+        return
+    if blank := _unfilled(entry):
+        message = f"the template's {quote(blank)} is not filled in"
+        yield finding("changelog_entry_malformed", message, "replace it with what is true")
+        return
+    if misspelt := _misspelt_marker(entry):
+        message = f"the marker {quote(misspelt)} is misspelt"
+        yield finding("changelog_entry_malformed", message, f"write {MARKER}")
+
+    def exists(path: str) -> bool:
+        return any(tree.holds(path) or tree.holds(join(log.folder, path)) for tree in trees)
+
+    if not entry.prefix and not _names_a_path(entry.description, exists):
+        yield finding(
+            "changelog_surface_missing",
+            "the entry does not say where the change is",
+            'start the summary with type(scope):, such as "fix(cli):", or name a path in it',
+        )
+    if not _stripped(entry.verification):
+        yield finding(
+            "changelog_verification_missing",
+            "the entry does not say how the change was checked",
+            'add "; verified: " and what you ran, or "; not run: " and why',
+        )
+    length = len(entry.description.rstrip(_PUNCTUATION))
+    if length > log.max_length and not any(map(exists, _documents(entry))):
+        yield finding(
+            "changelog_entry_too_long",
+            f"the summary has {length:,} characters, over the limit of {log.max_length:,}, "
+            "and names no Markdown document in the repository",
+            "shorten it, or move the reasoning to a plan or review, stage that and name its path",
+        )
+
+
+def is_readable(entry: Entry) -> bool:
+    """Whether enough of the head is there to tell where the summary starts."""
+    return bool(entry.author and entry.summary) and not _is_prefix(entry.author)
+
+
+def _is_prefix(author: str) -> bool:
+    kind, bracket, _ = author.rpartition(" ")[2].partition("(")
+    return kind.lower() in _COMMIT_TYPES and bool(bracket or kind == author)
+
+
+def _head_problem(entry: Entry) -> str | None:
+    version, date, time, *_ = [*entry.plain.split(None, 3), "", "", ""]
+    if not re.fullmatch(r"[vV]\d[\w.+-]*", version):
+        return f"the entry starts with {quote(version, 30)}, not with a version such as v1.4.0"
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", date):
+        return f"the date {quote(date, 30)} is not YYYY-MM-DD"
+    if not re.fullmatch(r"\d\d:\d\d:\d\d", time):
+        return f"the time {quote(time, 30)} is not HH:MM:SS"
+    if entry.moment is None:
+        return f"there is no such date and time as {date} {time}"
+    if not entry.author or "\n" in entry.author or _is_prefix(entry.author):
+        return "the author, followed by a colon, is missing after the time"
+    if not _stripped(entry.summary[len(entry.prefix) :]):
+        return "the summary is missing"
+    return None
+
+
+def _stripped(text: str) -> str:
+    return text.lower().replace(MARKER, "").strip(_PUNCTUATION)
+
+
+def _unfilled(entry: Entry) -> str | None:
+    subject = entry.description[len(entry.prefix) :]
+    kind, _, scope = entry.prefix.partition("(")
+    for part in (entry.author, kind, scope.partition(")")[0], subject, entry.verification):
+        part = part.lower().replace(f"[{MARKER}]", "").replace(MARKER, "").strip(" \n;")
+        if part[:1] == "<" and part.find(">") == len(part) - 1 and "://" not in part:
+            return part
+    parts = (entry.author, _stripped(entry.summary), _stripped(entry.verification))
+    return next((part for part in parts if part.lower().strip(" []") in _UNFILLED), None)
+
+
+def _misspelt_marker(entry: Entry) -> str | None:
+    prose = without_code(entry.summary[len(entry.prefix) :]).lower().replace(MARKER, " ")
+    if "u" not in prose or not ("(" in prose or "[" in prose):
+        return None
+    for found in re.finditer(r"[(\[] ?(u[^()\[\]]{8,12}?) ?[)\]]", prose):
+        if "invis" not in found[1] and nearest(found[1], [MARKER[1:-1]], 0.8):
+            return found[0]
+    return None
+
+
+def _mentions(text: str) -> list[str]:
+    """What may be a path: each code span, each word, and ASCII that CJK runs into."""
+    found = text.split("`")[1::2]
+    found += re.findall(r"[\w./@+-]+", text) + re.findall(r"[\w./@+-]+", text, re.A)
+    trimmed = (each.rstrip(".").removeprefix("./") for each in found if len(each) < 500)
+    return [each for each in dict.fromkeys(trimmed) if each]
+
+
+def _names_a_path(text: str, exists: Callable[[str], bool]) -> bool:
+    for mention in _mentions(text):
+        stem, dot, ending = name(mention).rpartition(".")
+        is_file_name = bool(dot) and ending.isascii() and ending[:1].isalpha() and ending.isalnum()
+        if "://" in mention or mention.startswith("//") or " " in mention:
+            continue
+        # "and/or", "e.g" and the word "docs" are prose, unless they are marked as more.
+        if is_file_name and len(ending) <= 5 and len(stem + ending) > 2:
+            return True
+        is_marked = f"`{mention}`" in text
+        if "/" in mention and mention.strip("/") and (is_marked or mention.endswith("/")):
+            return True
+        if (is_marked or not mention.isalpha() or not mention.islower()) and exists(mention):
+            return True
+    return False
+
+
+def _documents(entry: Entry) -> Iterator[str]:
+    for mention in _mentions(entry.summary):
+        if mention.lower().endswith((".md", ".markdown", ".mdx")) and mention != entry.path:
+            yield mention

@@ -1,0 +1,83 @@
+"""The two findings whose fix takes some work to write: a missing entry and a lost one."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from contract_hooks.policy.change import Change
+from contract_hooks.policy.changelog.drafting import breadcrumb, current_version
+from contract_hooks.policy.changelog.entries import MARKER, Entry
+from contract_hooks.policy.changelog.form import FORMAT, TEMPLATE
+from contract_hooks.policy.findings import Finding
+from contract_hooks.policy.settings import BREADCRUMB, Changelog
+from contract_hooks.policy.tree import Tree
+from contract_hooks.policy.wording import git_path, quote, shell_word, some
+
+_RANGES_PER_COMMAND = 20
+
+
+def missing_finding(
+    change: Change, log: Changelog, sources: list[str], strays: list[Entry], *, user_visible: bool
+) -> Finding:
+    around = change.surroundings
+    path = change.tree.spelling(log.path)
+    stage = f"git add -- {git_path(path)}"
+    message = f"{some(sources)} changed, and {path} "
+
+    def finding(state: str, fix: str, *paste: str, line: int | None = None) -> Finding:
+        return Finding("changelog_entry_missing", path, line, message + state, fix, *paste)
+
+    if around.is_unstaged(path):
+        return finding("is edited but not staged", "stage it, if it has the entry:", stage)
+    add = f"{around.program} changelog add"
+    if log.folder or log.path.lower() != "changelog.md":
+        add += f" --changelog={shell_word(log.path)}"
+    if log.style == BREADCRUMB:
+        summary = f"{TEMPLATE} {MARKER}" if user_visible else TEMPLATE
+        ready = breadcrumb(current_version(change.tree, log), around.now, around.author, summary)
+        add += " '<type>(<scope>): <what changed>' --verified '<what you ran>'"
+        add += " --user-visible" if user_visible else ""
+        where, form = "", FORMAT
+    else:
+        ready, add = "- <what changed>", f"{add} '<what changed>'"
+        where, form = ' under "## [Unreleased]"', "a bullet under a version heading"
+    # The runners hide unstaged edits from a hook, so the fix must cover that case as well.
+    fix = f"fill in this line, add it{where} and stage the file; or fill in and run the command:"
+    paste = ready, f"{add} && {stage}"
+    if not change.tree.entry(path):
+        return finding("does not exist in git", fix, *paste)
+    if strays:
+        state = f"gained a bullet that is no entry (an entry is {form})"
+        return finding(state, fix, *paste, line=strays[0].line)
+    return finding("has no new entry", fix, *paste)
+
+
+def lost_findings(
+    change: Change, log: Changelog, lost: list[tuple[Tree, Entry]]
+) -> Iterator[Finding]:
+    for (base, old_path), losses in groupby(lost, lambda loss: (loss[0], loss[1].path)):
+        commit = (base.commit_id or "")[:12]
+        path = old_path if log.is_archive(old_path) else change.tree.spelling(log.path)
+        runs = _runs([entry for _, entry in losses])
+        for start in range(0, len(runs), _RANGES_PER_COMMAND):
+            group = runs[start : start + _RANGES_PER_COMMAND]
+            lines = ";".join(f"{run[0].line},{run[-1].last_line}p" for run in group)
+            show = f"git show {shell_word(f'{commit}:{old_path}')} | sed -n '{lines}'"
+            for entry in (entry for run in group for entry in run):
+                yield Finding(
+                    "changelog_entry_lost",
+                    path,
+                    None,
+                    f"the entry at line {entry.line} in {commit} is gone: {quote(entry.text, 100)}",
+                    f"put back what this prints, and stage {path}:",
+                    show,
+                )
+
+
+def _runs(entries: list[Entry]) -> list[list[Entry]]:
+    """The entries in groups that stand on consecutive lines."""
+    runs: list[list[Entry]] = []
+    for entry in sorted(entries, key=lambda entry: entry.line):
+        if not runs or entry.line != runs[-1][-1].last_line + 1:
+            runs.append([])
+        runs[-1].append(entry)
+    return runs

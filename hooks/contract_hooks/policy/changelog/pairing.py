@@ -1,0 +1,115 @@
+"""Pair removed entries with the added ones that are their new wording."""
+
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from contract_hooks.policy.changelog.entries import MARKER, Entry
+
+_SAME_STAMP_SHARE = 1 / 4
+_OTHER_STAMP_SHARE = 1 / 2
+# Up to this many comparisons, every pair is tried. Above it, only those sharing rare words.
+_EXHAUSTIVE = 40_000
+_SAMPLED = 200
+_CANDIDATES = 6
+_ROUNDS = 8
+
+_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+_CJK_RUNS = re.compile(f"([{_CJK}]+)")
+_LONG_WORD = re.compile(r"[^\W_]{4,}")
+
+
+def words(text: str) -> set[str]:
+    """Runs of four or more letters or digits, and in CJK each pair of neighbours."""
+    parts = _CJK_RUNS.split(text.casefold().replace(MARKER, " "))
+    found = set(_LONG_WORD.findall(" ".join(parts[::2])))
+    for run in parts[1::2]:
+        found.update(map(str.__add__, run, run[1:]))
+    return found
+
+
+def _subject(entry: Entry) -> str:
+    return entry.description[len(entry.prefix) :]
+
+
+def pair(gone: list[Entry], came: list[Entry]) -> dict[Entry, Entry]:
+    """One to one and best first: under the same stamp, then under any."""
+    groups: defaultdict[str | None, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
+    for side, entries in enumerate((gone, came)):
+        for entry in entries:
+            groups[entry.stamp][side].append(entry)
+    groups.pop(None, None)
+    pairs: dict[Entry, Entry] = {}
+    for old, new in groups.values():
+        pairs |= _best_first(old, new, same_stamp=True)
+    return pairs | _best_first(*_unpaired(gone, came, pairs), same_stamp=False)
+
+
+def _unpaired(
+    gone: list[Entry], came: list[Entry], pairs: dict[Entry, Entry]
+) -> tuple[list[Entry], list[Entry]]:
+    taken = set(pairs.values())
+    return [old for old in gone if old not in pairs], [new for new in came if new not in taken]
+
+
+def _best_first(gone: list[Entry], came: list[Entry], *, same_stamp: bool) -> dict[Entry, Entry]:
+    if not gone or not came:
+        return {}
+    pairs = _same_subject(gone, came)
+    gone, came = _unpaired(gone, came, pairs)
+    if not gone or not came:
+        return pairs
+    share = _SAME_STAMP_SHARE if same_stamp else _OTHER_STAMP_SHARE
+    # Interned, so that a whole rewritten changelog holds each word once.
+    words_of = {e: tuple(map(sys.intern, words(_subject(e)))) for e in (*gone, *came)}
+    for _ in range(_ROUNDS):
+        scored: list[tuple[float, int, int, Entry, Entry]] = []
+        for old, candidates in _candidates(gone, came, words_of):
+            had = set(words_of[old])
+            for new in candidates:
+                # An entry too short to have words can be told only by its stamp.
+                kept = (
+                    len(had.intersection(words_of[new])) / len(had) if had else share * same_stamp
+                )
+                if kept >= share:
+                    scored.append((-kept, len(words_of[new]), len(scored), old, new))
+        taken = set()
+        for *_, old, new in sorted(scored):
+            if old not in pairs and new not in taken:
+                pairs[old] = new
+                taken.add(new)
+        was_exhaustive = len(gone) * len(came) <= _EXHAUSTIVE
+        gone, came = _unpaired(gone, came, pairs)
+        if was_exhaustive or not taken:
+            break
+    return pairs
+
+
+def _same_subject(gone: list[Entry], came: list[Entry]) -> dict[Entry, Entry]:
+    waiting: defaultdict[str, list[Entry]] = defaultdict(list)
+    for new in reversed(came):
+        waiting[_subject(new)].append(new)
+    return {old: twins.pop() for old in gone if (twins := waiting.get(_subject(old)))}
+
+
+def _candidates(
+    gone: list[Entry], came: list[Entry], words_of: dict[Entry, tuple[str, ...]]
+) -> Iterator[tuple[Entry, list[Entry]]]:
+    if len(gone) * len(came) <= _EXHAUSTIVE:
+        yield from ((old, came) for old in gone)
+        return
+    holders: defaultdict[str, list[Entry]] = defaultdict(list)
+    for new in came:
+        for word in words_of[new]:
+            holders[word].append(new)
+    wanted = max(_CANDIDATES, _EXHAUSTIVE // len(gone))
+    for index, old in enumerate(gone):
+        sample: list[Entry] = []
+        for entries in sorted(filter(None, map(holders.get, words_of[old])), key=len):
+            if (room := max(_SAMPLED, wanted) - len(sample)) <= 0:
+                break
+            # Of a common word's holders, those at about the same place in the file.
+            start = max(0, min(len(entries) * index // len(gone), len(entries) - room))
+            sample += entries[start : start + room]
+        yield old, [new for new, _ in Counter(sample).most_common(wanted)]

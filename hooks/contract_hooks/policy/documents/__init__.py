@@ -1,0 +1,70 @@
+"""JSON, YAML and TOML, parsed strictly into JSON's types, with line numbers on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from contract_hooks.policy.findings import Finding
+from contract_hooks.policy.limits import MAX_DEPTH, too_deep
+
+Location = tuple[str | int, ...]
+
+
+class Document:
+    def __init__(self, path: str, data: object, line: Callable[[Location], int | None]) -> None:
+        self.path = path
+        self.data = data
+        self.line = line
+
+    def finding(
+        self, code: str, location: Location, message: str, fix: str, *paste: str
+    ) -> Finding:
+        message = f"{pointer(location)}: {message}"
+        return Finding(code, self.path, self.line(location), message, fix, *paste)
+
+
+def parse(path: str, text: str) -> Document:
+    """The format follows from the file's ending; JSON if it says nothing."""
+    ending = path.rpartition(".")[2].lower()
+    if ending in ("yaml", "yml"):
+        from contract_hooks.policy.documents.yaml_text import parse_yaml
+
+        return parse_yaml(path, text)
+    if ending == "toml":
+        from contract_hooks.policy.documents.toml_text import toml_document
+
+        return toml_document(path, text)
+    from contract_hooks.policy.documents.json_text import parse_json
+
+    return parse_json(path, text)
+
+
+def pointer(location: Location) -> str:
+    """A location as a JSON pointer. The root is shown as "/"."""
+    return "/" + "/".join(str(key).replace("~", "~0").replace("/", "~1") for key in location)
+
+
+def children(value: object) -> Iterator[tuple[str | int, object]]:
+    if isinstance(value, dict):
+        return iter(value.items())
+    return enumerate(value if isinstance(value, list) else ())
+
+
+def walk(value: object, location: Location = ()) -> Iterator[tuple[Location, object]]:
+    yield location, value
+    for key, child in children(value):
+        yield from walk(child, (*location, key))
+
+
+def check_depth(path: str, data: object) -> None:
+    level = [data] if isinstance(data, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for value in level
+            for child in (value.values() if isinstance(value, dict) else value)
+            if isinstance(child, (dict, list))
+        ]
+        if not level:
+            return
+    raise too_deep(path)

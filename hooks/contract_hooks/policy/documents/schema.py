@@ -1,0 +1,132 @@
+"""JSON Schema through jsonschema-rs, with its errors put into words that say what to do."""
+
+import json
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
+
+import jsonschema_rs
+
+from contract_hooks.policy.documents import Document, Location
+from contract_hooks.policy.findings import Finding, Unreadable
+from contract_hooks.policy.wording import count, nearest, shorten, some
+
+_COMPARISONS = 20_000
+
+
+def shown(value: object) -> str:
+    if isinstance(value, dict | list) and value:
+        return "an object" if isinstance(value, dict) else "a list"
+    return shorten(json.dumps(value, ensure_ascii=False, default=str))
+
+
+class Suggestions:
+    """The nearest known value, until a budget is spent: each costs a pass over all of them."""
+
+    def __init__(self) -> None:
+        self._budget = _COMPARISONS
+        self._nearest: dict[tuple[str, Hashable], str | None] = {}
+
+    def hint(self, value: object, known: Sequence[object], source: Hashable) -> str:
+        if not isinstance(value, str):
+            return ""
+        if (value, source) not in self._nearest and self._budget > 0:
+            self._budget -= len(known)
+            self._nearest[value, source] = nearest(value, [k for k in known if isinstance(k, str)])
+        near = self._nearest.get((value, source))
+        return f"; did you mean {shown(near)}?" if near else ""
+
+
+class InvalidSchema(Exception):
+    def __init__(self, message: str, location: Location) -> None:
+        super().__init__(shorten(message, 200))
+        self.location = location
+
+
+def _no_retrieval(address: str) -> Any:
+    raise LookupError(address)
+
+
+class Schema:
+    def __init__(
+        self,
+        source: Any,
+        address: str = "contract-hooks:///schema",
+        retrieve: Callable[[str], Any] = _no_retrieval,
+    ) -> None:
+        self._source = source
+        self._suggestions = Suggestions()
+        try:
+            # Without a retriever, jsonschema-rs would fetch `$ref`s from the network and the disk.
+            self._validator = jsonschema_rs.validator_for(
+                source, base_uri=address, retriever=retrieve, validate_formats=True
+            )
+        except jsonschema_rs.ValidationError as error:
+            raise InvalidSchema(error.message, tuple(error.instance_path)) from None
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            raise InvalidSchema(str(error), ()) from None
+
+    def findings(
+        self, document: Document, code: str, data: object = None, at: Location = ()
+    ) -> Iterator[Finding]:
+        """For the whole document, or for `data` that stands in it at `at`."""
+        data = data if at else document.data
+        try:
+            for error in self._validator.iter_errors(data):
+                location, value = _follow(data, error.instance_path)
+                if error.kind.name == "additionalProperties":
+                    location += tuple(error.kind.as_dict()["unexpected"][:1])
+                message, fix = self._explain(error, value)
+                yield document.finding(code, at + location, message, fix)
+        except UnicodeError:
+            cause = "a string holds half of a surrogate pair, such as \\ud800"
+            raise Unreadable(document.path, cause, "write the whole character") from None
+
+    def _explain(self, error: jsonschema_rs.ValidationError, value: object) -> tuple[str, str]:
+        details = error.kind.as_dict()
+        advice = self._description(error.schema_path[:-1])
+        size = count(len(value), "item") if isinstance(value, list) else ""
+        match error.kind.name:
+            case "enum":
+                options = details["options"]
+                hint = self._suggestions.hint(value, options, tuple(error.schema_path))
+                fix = f"use one of {some([shown(option) for option in options[:1000]], 16)}"
+                return f"{shown(value)} is not a known value{hint}", f"{fix}; {advice}".strip("; ")
+            case "required":
+                field = shown(details["property"])
+                return f"the field {field} is missing", f"add {field}"
+            case "type":
+                kinds = " or ".join(details["types"])
+                return f"{shown(value)} is not of type {kinds}", f"write a value of type {kinds}"
+            case "const":
+                expected = shown(details["expected_value"])
+                return f"{shown(value)} is not {expected}", advice or f"write {expected}"
+            case "pattern" if isinstance(value, str) and not value.strip():
+                return "the string is blank", "fill it in"
+            case "minItems":
+                return f"the list has {size}", f"give it at least {details['limit']}"
+            case "maxItems":
+                return f"the list has {size}", f"cut it to at most {details['limit']}"
+            case "not" | "falseSchema":
+                return f"{shown(value)} is not allowed here", advice or "change or remove it"
+            case _:
+                message = error.message
+                if len(message) > 200:  # it starts with the value, and ends with the cause
+                    message = f"{message[:80]}…{message[-119:]}"
+                return message, advice or "change the value so that it meets the schema"
+
+    def _description(self, schema_path: Sequence[str | int]) -> str:
+        try:
+            _, rule = _follow(self._source, schema_path)
+        except (LookupError, TypeError, ValueError):  # it lies in a file that this one refers to
+            return ""
+        description = rule.get("description") if isinstance(rule, dict) else None
+        return shorten(description, 200) if isinstance(description, str) else ""
+
+
+def _follow(data: Any, path: Sequence[str | int]) -> tuple[Location, object]:
+    """jsonschema-rs may give a key that looks like a number as one, or the reverse."""
+    location = []
+    for step in path:
+        location.append(key := str(step) if isinstance(data, dict) else int(step))
+        data = data[key]
+    return tuple(location), data

@@ -1,0 +1,55 @@
+"""Generated folders that are meant to stay out of git, and where their files come from."""
+
+from collections.abc import Iterator
+
+from contract_hooks.policy.classifier import MIRROR, is_mirror, is_paired
+from contract_hooks.policy.findings import Finding
+from contract_hooks.policy.settings import Mirrors, Settings
+from contract_hooks.policy.tree import LINK, Tree, below, join
+from contract_hooks.policy.untrack import untrack_commands
+
+_SOURCE_FOLDERS = ("skills", "agents", "templates")
+
+
+def stay_out_of_git(tree: Tree, paths: list[str], settings: Settings) -> Iterator[Finding]:
+    mirrors = settings.mirrors
+
+    def is_unwanted(path: str) -> bool:
+        return (
+            is_mirror(path, mirrors)
+            and not is_paired(path, mirrors)
+            and not links_to_tracked_files(tree, path)
+            and not settings.exclude.match(path)
+        )
+
+    for path, untrack in untrack_commands(tree, filter(is_unwanted, paths), is_unwanted).items():
+        source = likely_source(tree, path, mirrors)
+        what = "a symlink to nothing that git tracks" if tree.mode(path) == LINK else "generated"
+        yield Finding(
+            MIRROR,
+            path,
+            None,
+            f"this file is {what}" + (f"; its source is probably {source}" if source else ""),
+            f"edit the source under skills/, agents/ or templates/ and run `{mirrors.regenerate}`. "
+            f"If you write the folder by hand or commit it as a copy, declare that in "
+            f"{settings.file} ([mirrors] hand-written, or [[mirrors.pairs]]). Otherwise:",
+            untrack,
+        )
+
+
+def links_to_tracked_files(tree: Tree, path: str) -> bool:
+    target = tree.resolve(path) if tree.mode(path) == LINK else None
+    return target is not None and tree.holds(target)
+
+
+def likely_source(tree: Tree, path: str, mirrors: Mirrors) -> str | None:
+    for pair in mirrors.pairs:
+        if (inner := below(pair.mirror, path)) is not None:
+            copy = join(pair.source, inner)
+            return copy if not pair.command or tree.entry(copy) else pair.source
+    host, _, inner = path.partition("/")
+    kind, _, rest = inner.partition("/")
+    guesses = [inner, f"templates/{host.lstrip('.')}/{inner}", f"templates/{inner}"]
+    guesses += [join(folder, rest or kind) for folder in _SOURCE_FOLDERS]
+    found = (g for g in guesses if g.startswith(_SOURCE_FOLDERS) and tree.entry(g))
+    return next(found, inner if kind in _SOURCE_FOLDERS and rest else None)

@@ -1,0 +1,41 @@
+"""A section's `text`: its content as JSON, cut to its budget."""
+
+import json
+
+from contract_hooks.policy.settings import Packs
+
+_MARK = "…[TRUNCATED]"
+
+
+def _as_json(content: object) -> str:
+    return json.dumps(content, ensure_ascii=False)
+
+
+def compact(content: object, budget: int | None, settings: Packs) -> str:
+    whole = _as_json(content)
+    if budget is None or len(whole) <= budget:
+        return whole
+    if not settings.compact or budget <= settings.min_budget:
+        return whole[:budget]
+    head = int(budget * settings.head_ratio)
+    tail = max(0, budget - head - len(_MARK))
+    return (whole[:head] + _MARK + whole[len(whole) - tail :])[:budget]
+
+
+def is_faithful(text: str, content: object, budget: int | None, settings: Packs) -> bool:
+    expected = compact(content, budget, settings)
+    whole = _as_json(content)
+    if text == expected:
+        return True
+    if budget is not None and len(text) > budget:
+        return False
+    if expected == whole:
+        try:
+            return _as_json(json.loads(text)) == whole  # the same JSON, spaced or escaped otherwise
+        except (ValueError, RecursionError):
+            return False
+    head = whole[: int((budget or 0) * settings.head_ratio)] + _MARK
+    tail = text[len(head) :]
+    # The original producer's tail lacks its last two characters.
+    is_tail = bool(tail) and (whole.endswith(tail) or whole[:-2].endswith(tail))
+    return expected.startswith(head) and text.startswith(head) and is_tail

@@ -1,0 +1,48 @@
+"""Bring a pack to v2: rank its lists, rebuild its texts and set `meta`. Content is kept."""
+
+from typing import Any
+
+from contract_hooks.policy.documents import Document
+from contract_hooks.policy.findings import Unreadable
+from contract_hooks.policy.packs.compaction import compact, is_faithful
+from contract_hooks.policy.packs.ranking import Ranker
+from contract_hooks.policy.packs.rule import is_number
+from contract_hooks.policy.packs.shape import VERSION, WEIGHTS, stage, unwrap
+from contract_hooks.policy.settings import Packs
+
+
+def fix(document: Document, settings: Packs) -> None:
+    """Changes `document.data` in place."""
+    data: Any = document.data
+    _, pack = unwrap(data)
+    if not isinstance(pack, dict) or not isinstance(pack.get("sections"), dict):
+        raise Unreadable(document.path, "this is no context pack", 'give it a "sections" object')
+    meta = pack.setdefault("meta", {})
+    chapter = meta.get("chapter", data.get("chapter")) if isinstance(meta, dict) else None
+    if not isinstance(chapter, int) or not is_number(chapter):
+        raise Unreadable(document.path, "meta.chapter is not a whole number", "add it")
+    own = meta["ranker"] if isinstance(meta.get("ranker"), dict) else {}
+    ranker = {"enabled": settings.ranked} | own
+    ranker |= {name: default for name, default in WEIGHTS.items() if not is_number(own.get(name))}
+    ranker |= settings.weights
+    meta |= {
+        "chapter": chapter,
+        "context_contract_version": VERSION,
+        "ranker": ranker,
+        "context_weight_stage": stage(chapter, settings),
+    }
+    if settings.ranked and ranker["enabled"] is not False:
+        for _, items, scores in Ranker(chapter, ranker, settings).lists(pack["sections"]):
+            order = sorted(range(len(items)), key=scores.__getitem__, reverse=True)
+            items[:] = [items[index] for index in order]
+    for section in pack["sections"].values():
+        if isinstance(section, dict) and "content" in section:
+            _rebuild_text(section, settings)
+
+
+def _rebuild_text(section: dict[str, Any], settings: Packs) -> None:
+    text, content = section.setdefault("text", None), section["content"]
+    budget = section.setdefault("budget", None)
+    budget = max(0, int(budget)) if is_number(budget) else None
+    if not isinstance(text, str) or not is_faithful(text, content, budget, settings):
+        section["text"] = compact(content, budget, settings)

@@ -1,0 +1,83 @@
+"""The shape of a pack, as a JSON Schema built from the settings."""
+
+from functools import lru_cache
+from typing import Any
+
+from contract_hooks.policy.documents import Location
+from contract_hooks.policy.documents.schema import Schema
+from contract_hooks.policy.settings import Packs
+
+VERSION = "v2"
+WEIGHTS = {"recency_weight": 0.7, "frequency_weight": 0.3, "hook_bonus": 0.2}
+
+_OBJECT = {"type": "object"}
+
+
+def unwrap(data: object) -> tuple[Location, Any]:
+    """The pack, which is the whole file or a snapshot's `payload`, and where it stands."""
+    if isinstance(data, dict) and "payload" in data and "sections" not in data:
+        return ("payload",), data["payload"]
+    return (), data
+
+
+def stage(chapter: int, settings: Packs) -> str:
+    if chapter <= settings.early_chapter:
+        return "early"
+    return "late" if chapter >= settings.late_chapter else "mid"
+
+
+def _fields(**fields: object) -> dict[str, object]:
+    return {**_OBJECT, "required": list(fields), "properties": fields}
+
+
+def _list(most: int | None = None, least: int = 0) -> dict[str, object]:
+    return {"type": "array", "minItems": least} | ({} if most is None else {"maxItems": most})
+
+
+@lru_cache(maxsize=1)
+def pack_schema(settings: Packs) -> Schema:
+    guidance = {"guidance_items": _list(settings.max_guidance), "signals_used": _OBJECT}
+    if settings.enabled["writing_checklist"]:
+        guidance["checklist"] = _list(settings.max_checklist, settings.min_checklist)
+        guidance["checklist_score"] = _OBJECT
+    contents = {
+        "reader_signal": _fields(
+            pattern_usage=_OBJECT,
+            hook_type_usage=_OBJECT,
+            review_trend=_OBJECT,
+            low_score_ranges=_list(),
+        ),
+        "genre_profile": _fields(
+            reference_hints=_list(settings.max_hints),
+            genres=_list(settings.max_genres),
+            composite={"type": "boolean"},
+            composite_hints=_list(),
+        ),
+        "writing_guidance": _fields(**guidance),
+    }
+
+    def section(content: object) -> dict[str, object]:
+        budget = {"type": ["integer", "null"], "minimum": 0}
+        return _fields(content=content, text={"type": "string"}, budget=budget)
+
+    weight = {"type": "number", "minimum": -1e6, "maximum": 1e6}
+    ranker = _fields(**dict.fromkeys(WEIGHTS, weight))
+    meta = _fields(
+        chapter={"type": "integer", "minimum": 0, "maximum": 10**9},
+        context_contract_version={"const": VERSION},
+        ranker=ranker,
+        context_weight_stage={"type": "string"},
+    )
+    sections = {
+        **_OBJECT,
+        "additionalProperties": section(True),
+        # A producer that has a phase turned off leaves its section empty.
+        "properties": {
+            name: section({"if": {"const": {}}, "else": content})
+            for name, content in contents.items()
+            if settings.enabled[name]
+        },
+    }
+    return Schema(
+        _fields(meta=meta, sections=sections, template={"type": "string"}, weights=_OBJECT)
+    )

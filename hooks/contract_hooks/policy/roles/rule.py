@@ -1,0 +1,53 @@
+"""The checks on one spec's folder."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from contract_hooks.policy.change import Change
+from contract_hooks.policy.findings import Finding, Unreadable
+from contract_hooks.policy.roles import ROLE_FILE, TECH_FILE
+from contract_hooks.policy.roles.direction import check_direction
+from contract_hooks.policy.roles.role_file import RoleFile, check_role_file
+from contract_hooks.policy.roles.tech_file import TechFile
+from contract_hooks.policy.tree import Tree, join
+from contract_hooks.policy.wording import shell_word
+
+
+def check_spec(change: Change, folder: str) -> Iterator[Finding]:
+    tree = change.tree
+    claim = claim_command(change.surroundings.program, folder)
+    tech_path = tree.find(join(folder, TECH_FILE))
+    role_paths = [
+        path
+        for name in tree.listing(folder)
+        if name.lower() == ROLE_FILE.lower() and tree.entry(path := join(folder, name))
+    ]
+    if tech_path and not role_paths:
+        yield role_file_missing(join(folder, ROLE_FILE), claim)
+    for path in role_paths:
+        try:
+            roles = RoleFile(path, tree.text(path))
+            earlier = [file for base in change.bases for file in _earlier(base, tree, path)]
+            yield from check_role_file(roles, claim, earlier, allow_unassigned=True)
+            tech_text = tree.text(tech_path) if tech_path else ""
+            tech = TechFile(tech_path or join(folder, TECH_FILE), tech_text)
+            yield from check_direction(change, roles, tech)
+        except Unreadable as error:
+            yield error.finding()
+
+
+def claim_command(program: str, folder: str) -> str:
+    return f"{program} roles claim {shell_word(f'./{folder}' if folder[:1] == '-' else folder)}"
+
+
+def role_file_missing(path: str, claim: str) -> Finding:
+    message = "the spec has no ROLE.md"
+    fix = "create it in the author's session, and stage it:"
+    return Finding("role_file_missing", path, None, message, fix, f"{claim} author")
+
+
+def _earlier(base: Tree, tree: Tree, path: str) -> Iterator[RoleFile]:
+    old_path = base.find(path)
+    if old_path and base.entry(old_path) != tree.entry(path):
+        with suppress(Unreadable):
+            yield RoleFile(old_path, base.text(old_path))

@@ -1,0 +1,86 @@
+"""The answers to what rules may ask about history, the clock and the user."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from contract_hooks.policy.tree import Tree
+from contract_hooks.repo import git
+from contract_hooks.repo.repository import Commit, Repository
+
+_ANCESTORS_SEARCHED = 200
+
+
+def local_now() -> int:
+    return int(time.time()) + time.localtime().tm_gmtoff
+
+
+class Surroundings:
+    def __init__(self, repository: Repository, index: Tree | None = None) -> None:
+        """`index` is given while a commit is being made."""
+        self._repository = repository
+        self._index = index
+        self.now = local_now()
+
+    @cached_property
+    def program(self) -> str:
+        from contract_hooks.repo.user import program
+
+        return program()
+
+    @cached_property
+    def author(self) -> str:
+        from contract_hooks.repo.user import author_name
+
+        return author_name()
+
+    @cached_property
+    def expected_author(self) -> str | None:
+        from contract_hooks.repo.user import profile_name
+
+        if self._index is None or not (name := profile_name()):
+            return None
+        is_others_work = self._repository.find("CHERRY_PICK_HEAD") or git.state_file("SQUASH_MSG")
+        return None if is_others_work else name
+
+    def is_unstaged(self, path: str) -> bool:
+        if self._index is None:
+            return False
+        # --no-optional-locks: a hook must not write the index of the commit that runs it.
+        args = ("--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all")
+        records = git.answer(*args, "--no-renames", "--", git.literal(path)) or ""
+        return any(record[1:2] in ("M", "?") for record in records.split("\0"))
+
+    def commit(self, commit_id: str) -> Commit | None:
+        return self._repository.find(commit_id)
+
+    def merge_bases(self, trees: Sequence[Tree]) -> list[Tree]:
+        return [base.tree for base in self._repository.merge_bases(*_commit_ids(trees))]
+
+    def fork_point(self, ref: str, trees: Sequence[Tree]) -> Tree:
+        if not (commit_ids := _commit_ids(trees)):
+            return Tree()
+        since = self._repository.require(ref, "the changelog's `since` ref")
+        bases = self._repository.merge_bases(since.id, *commit_ids)
+        return bases[0].tree if bases else trees[0]
+
+    def earlier_versions(self, tree: Tree, path: str) -> Iterator[Tree]:
+        commit = self._repository.find(tree.commit_id) if tree.commit_id else None
+        last = tree.entry(tree.spelling(path))
+        for _ in range(_ANCESTORS_SEARCHED):
+            commit = (
+                self._repository.find(commit.parent_ids[0])
+                if commit and commit.parent_ids
+                else None
+            )
+            if commit is None:
+                return
+            if (entry := commit.tree.entry(commit.tree.spelling(path))) != last:
+                last = entry
+                yield commit.tree
+
+
+def _commit_ids(trees: Sequence[Tree]) -> list[str]:
+    return [tree.commit_id for tree in trees if tree.commit_id]
