@@ -1,10 +1,12 @@
 """Bytes into text, and text into the lines that count as prose."""
 
+import codecs
 from collections.abc import Iterator
 
 from contract_hooks.policy.findings import Unreadable
 
 BOM = b"\xef\xbb\xbf"
+_PIECE = 16384
 
 
 def decode(path: str, data: bytes) -> str:
@@ -17,6 +19,16 @@ def decode(path: str, data: bytes) -> str:
     if "\0" in text:  # UTF-16 without a BOM decodes, into this
         raise Unreadable(path, "the file is not UTF-8 text: it has NUL bytes", "save it as UTF-8")
     return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+def check_encoding(path: str, data: bytes) -> None:
+    """As `decode` would, in pieces: building one large string takes twice as long."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for start in range(0, len(data), _PIECE):
+            decoder.decode(data[start : start + _PIECE], final=start + _PIECE >= len(data))
+    except UnicodeDecodeError:
+        decode(path, data)
 
 
 def scan(text: str) -> Iterator[tuple[str, bool]]:

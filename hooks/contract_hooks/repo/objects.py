@@ -1,6 +1,8 @@
 """git's objects, through one `cat-file --batch`."""
 
 import subprocess
+import threading
+from contextlib import suppress
 
 from contract_hooks.errors import CannotCheck
 from contract_hooks.policy.limits import check_size
@@ -56,3 +58,21 @@ class Objects:
             f"{path or name}: cannot be read ({cause}); a partial clone must be able to reach its "
             "remote, and otherwise `git fsck` tells what is damaged"
         )
+
+
+class BackgroundRead:
+    def __init__(self, object_id: str, path: str) -> None:
+        self.path = path
+        self._content: bytes | None = None
+        self._thread = threading.Thread(target=self._read, args=(object_id,), daemon=True)
+        self._objects = Objects()
+        self._thread.start()
+
+    def _read(self, object_id: str) -> None:
+        with suppress(CannotCheck):
+            self._content = self._objects.read(object_id, self.path)
+
+    def result(self) -> bytes | None:
+        """None if it failed; reading it again in the usual way reports why."""
+        self._thread.join()
+        return self._content

@@ -8,8 +8,8 @@ from contract_hooks.policy.changelog.difference import Difference, only_in
 from contract_hooks.policy.changelog.entries import Entry, Parsed
 from contract_hooks.policy.findings import Unreadable
 from contract_hooks.policy.settings import Changelog
-from contract_hooks.policy.text import decode
-from contract_hooks.policy.tree import Diff, Tree, name
+from contract_hooks.policy.text import check_encoding
+from contract_hooks.policy.tree import LINK, SUBMODULE, Diff, Tree, name
 
 NAMES = ("changelog", "changes", "history", "news")
 
@@ -53,10 +53,12 @@ class Step:
         path, style = after or "", self._log.style
         if old_entry == new_entry:
             return Difference(path, b"", path, b"", style)
+        is_file = bool(old_entry and old_entry[0] not in (LINK, SUBMODULE))
+        self.is_first_version |= bool(old_entry) and not is_file
+        old = self.base.read(before) if before and is_file else b""
         new = self._new.read(path) if new_entry else b""
-        decode(path, new)
+        check_encoding(path, new)
         try:
-            old = self.base.read(before) if before and old_entry else b""
             return Difference(before or path, old, path, new, style)
         except Unreadable:
             # The change that repairs an unreadable file must pass. A fault in the new version
