@@ -7,7 +7,7 @@ from contract_hooks import __version__
 from contract_hooks.errors import CannotCheck
 from contract_hooks.process import run
 
-_COMMANDS = {
+COMMANDS = {
     "init": "write the configuration that fits this repository, and add the hook",
     "check": "judge the staged change, a range, a push or every file",
     "audit": "judge each commit of the history on its own",
@@ -41,20 +41,20 @@ def main(argv: list[str] | None = None) -> int:
 
 def _dispatch(argv: list[str]) -> int:
     for size in (1, 2):
-        if (name := " ".join(argv[:size])) in _COMMANDS:
+        if (name := " ".join(argv[:size])) in COMMANDS:
             module = importlib.import_module(f"contract_hooks.commands.{name.replace(' ', '_')}")
             return int(module.main(argv[size:]))
     if argv == ["--version"]:
         print(f"contract-hooks {__version__}")
         return 0
-    group = [name for name in _COMMANDS if name.split()[:1] == argv[:1]]
+    group = [name for name in COMMANDS if name.split()[:1] == argv[:1]]
     if {"-h", "--help", "help"} & set(argv[:2]):
         print("usage: contract-hooks COMMAND [OPTION...]\n       contract-hooks --version\n")
-        print("\n".join(f"  {name:<19}{_COMMANDS[name]}" for name in group or _COMMANDS))
+        print("\n".join(f"  {name:<19}{COMMANDS[name]}" for name in group or COMMANDS))
         print(_EXAMPLES)
         return 0
     if not argv:
         raise CannotCheck("no command was given; `contract-hooks --help` lists them")
     from contract_hooks.policy.wording import unknown
 
-    raise CannotCheck(unknown("command", " ".join(argv[: 2 if group else 1]), group or _COMMANDS))
+    raise CannotCheck(unknown("command", " ".join(argv[: 2 if group else 1]), group or COMMANDS))

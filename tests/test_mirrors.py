@@ -1,0 +1,378 @@
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from examples import PAIR
+from scratch import Repo
+
+GENERATED = "generated_runtime_mirror_excluded"
+SOURCE, COPY = "skills/写作/SKILL.md", ".claude/skills/写作/SKILL.md"
+ONLY = 'rules = ["mirrors"]\n'
+GENERATOR = """\
+import pathlib, subprocess
+subprocess.run(["git", "status"], check=True, capture_output=True)
+for source in pathlib.Path("skills").rglob("*.md"):
+    copy = ".claude" / source
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if not copy.exists():
+        copy.write_bytes(source.read_bytes().upper())
+"""
+
+
+@pytest.fixture
+def repo(repo):
+    repo.configure(ONLY)
+    return repo
+
+
+@pytest.fixture
+def copied(repo):
+    for path in (SOURCE, COPY):
+        repo.stage(path, "one\n")
+    repo.configure(ONLY + PAIR)
+    return repo
+
+
+@pytest.fixture
+def generated(repo):
+    repo.stage(SOURCE, "one\n")
+    repo.stage("skills/b.md", "b\n")
+    repo.stage("generate.py", GENERATOR)
+    repo.configure(f"{ONLY}{PAIR}command = {json.dumps([sys.executable, 'generate.py'])}")
+    assert sync(repo).status == 0
+    assert repo.commit().codes == []
+    return repo
+
+
+def sync(repo, **options):
+    return repo.cli("mirrors", "sync", "--stage", **options)
+
+
+def saved(result):
+    folder = Path(re.search(r"does not hold in (.*):", result.stdout)[1])
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.read_text() for file in files}
+
+
+@pytest.mark.parametrize(
+    ("path", "codes"),
+    [
+        (".claude/skills/a/SKILL.md", [GENERATED]),
+        (".Codex/agents/a.toml", [GENERATED]),
+        (".agents/skills/a.md", [GENERATED]),
+        (".agents/notes.md", []),
+        (".claude/settings.json", []),
+        (".codex/config.toml", []),
+        (".codex/hooks.json", []),
+        ("tests/fixtures/.claude/x.md", []),
+    ],
+)
+def test_by_default_a_mirror_is_not_committed(repo, path, codes):
+    repo.stage(path)
+    assert repo.commit().codes == codes
+
+
+def test_the_message_names_the_source_and_deleting_passes(repo):
+    repo.stage("templates/claude/commands/go.md")
+    repo.stage(".claude/commands/go.md")
+    assert "templates/claude/commands/go.md" in repo.commit().only["message"]
+    repo.save()
+    repo.git("rm", "-qr", ".claude")
+    assert repo.commit().codes == []
+
+
+def test_the_untrack_command_spares_what_may_stay(repo):
+    for path in (".claude/settings.json", ".claude/a b/*.md", ".claude/a b/2.md", ".claude/-x"):
+        repo.stage(path)
+    repo.run("sh", "-c", repo.commit().findings[0]["fix"].split("\n")[1], cwd="src")
+    assert repo.git("ls-files", ".claude") == ".claude/settings.json"
+    assert (repo.path / ".claude/-x").exists()
+
+
+def test_hand_written_is_source(repo):
+    repo.configure(ONLY + '[mirrors]\nhand-written = ["/.claude/", "!/.claude/skills/"]')
+    repo.stage(".claude/commands/go.md")
+    repo.stage(COPY)
+    assert repo.commit().places == [(GENERATED, COPY, None)]
+
+
+@pytest.mark.parametrize("target", ["../skills", "../skills/"])
+@pytest.mark.parametrize("config", ["", PAIR])
+def test_a_symlink_to_tracked_files_passes(repo, target, config):
+    repo.stage(SOURCE)
+    repo.configure(ONLY + config)
+    repo.link(".claude/skills", target)
+    assert repo.commit().codes == []
+    repo.stage(SOURCE, "two\n")
+    assert repo.commit().codes == []
+    if config:
+        assert "left alone" in sync(repo).stdout
+        assert os.readlink(repo.path / ".claude/skills") == target
+        assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_symlink_to_nothing_does_not(repo):
+    repo.link(".claude/skills", "../nowhere")
+    assert repo.commit().codes == [GENERATED]
+
+
+def test_a_link_for_each_skill_inside_a_pair(copied):
+    copied.stage("skills/linked/SKILL.md")
+    copied.link(".claude/skills/linked", "../../skills/linked")
+    assert copied.commit().codes == []
+    assert sync(copied).status == 0
+    assert copied.git("status", "--porcelain") == ""
+    copied.git("rm", "-q", ".claude/skills/linked")
+    assert copied.commit().codes == ["mirror_stale"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "code", "path"),
+    [
+        (lambda repo: repo.stage(COPY, "two\n"), "mirror_edited", COPY),
+        (lambda repo: repo.git("rm", "-q", COPY), "mirror_edited", COPY),
+        (lambda repo: repo.stage(SOURCE, "two\n"), "mirror_stale", COPY),
+        (lambda repo: repo.stage("skills/new.md"), "mirror_stale", ".claude/skills/new.md"),
+        (lambda repo: repo.git("rm", "-q", SOURCE), "mirror_orphaned", COPY),
+        (lambda repo: repo.stage(".claude/skills/x"), "mirror_orphaned", ".claude/skills/x"),
+        (lambda repo: ((repo.path / SOURCE).chmod(0o755), repo.add(SOURCE)), "mirror_stale", COPY),
+    ],
+)
+def test_a_copy_must_match_and_sync_repairs_it(copied, edit, code, path):
+    edit(copied)
+    assert copied.commit().places == [(code, path, None)]
+    assert sync(copied, cwd="src").status == 0
+    assert copied.commit("--allow-empty").codes == []
+    assert copied.check("--all").codes == []
+
+
+def test_old_drift_blocks_nobody_but_a_new_pair_is_checked(repo):
+    repo.stage(SOURCE, "one\n")
+    repo.stage(COPY, "drifted\n")
+    repo.save()
+    repo.stage(".contract-hooks.toml", ONLY + PAIR)
+    assert repo.commit().codes == ["policy_changed", "mirror_edited"]
+    repo.save()
+    for path in ("skills/b.md", ".claude/skills/b.md"):
+        repo.stage(path)
+    assert repo.commit().codes == []
+
+
+def test_a_pair_may_run_from_a_host_folder_or_be_one_file(repo):
+    pairs = [(".claude/skills", ".agents/skills"), ("AGENTS.md", "CLAUDE.md")]
+    repo.configure(
+        ONLY + "".join(f'[[mirrors.pairs]]\nsource="{a}"\nmirror="{b}"\n' for a, b in pairs)
+    )
+    repo.stage(COPY)
+    repo.stage("AGENTS.md")
+    assert repo.commit().codes == ["mirror_stale"] * 2
+    sync(repo)
+    assert repo.commit().codes == []
+
+
+def test_source_and_mirror_from_different_sides_must_agree(copied):
+    copied.git("checkout", "-q", "-b", "side")
+    copied.stage(COPY, "theirs\n")
+    copied.save()
+    copied.git("checkout", "-q", "main")
+    copied.stage(SOURCE, "ours\n")
+    copied.save()
+    assert copied.run("git", "merge", "side").codes == ["mirror_edited"]
+
+
+@pytest.mark.parametrize("layout", ["copied", "generated"])
+def test_line_end_conversion_does_not_matter(request, layout):
+    clone = request.getfixturevalue(layout).clone("crlf", "-c", "core.autocrlf=true").with_hooks()
+    assert clone.read(SOURCE) == "one\r\n"
+    assert clone.check("--all").codes == []
+    clone.stage(SOURCE, "two\r\n")
+    assert "Saved" not in sync(clone).stdout
+    assert clone.commit().codes == []
+
+
+def test_sync_carries_the_mode_where_git_ignores_the_disks(copied):
+    copied.git("config", "core.fileMode", "false")
+    copied.git("update-index", "--chmod=+x", SOURCE)
+    sync(copied)
+    assert copied.commit().codes == []
+
+
+@pytest.mark.parametrize("layout", ["copied", "generated"])
+def test_sync_saves_a_hand_edit_and_an_unknown_skill(request, layout):
+    repo = request.getfixturevalue(layout)
+    before = repo.read(COPY)
+    repo.configure(
+        repo.read(".contract-hooks.toml").replace(
+            ONLY, ONLY + 'mirrors.hand-written = ["mine.md"]\n'
+        )
+    )
+    repo.write(COPY, "by hand\n")
+    repo.write(".claude/skills/unknown/SKILL.md", "unknown\n")
+    repo.write(".claude/skills/mine.md", "mine\n")
+    result = sync(repo)
+    assert saved(result) == {COPY: "by hand\n", ".claude/skills/unknown/SKILL.md": "unknown\n"}
+    assert (repo.read(COPY), repo.read(".claude/skills/mine.md")) == (before, "mine\n")
+    assert repo.git("status", "--porcelain") == "?? .claude/skills/mine.md"
+
+
+def test_sync_stages_a_mirror_under_an_ignored_folder(copied):
+    copied.stage(".gitignore", ".claude/\n")
+    copied.stage("skills/new.md")
+    sync(copied)
+    assert copied.commit().codes == []
+
+
+@pytest.mark.parametrize("layout", ["copied", "generated"])
+def test_sync_never_writes_through_a_link_in_the_mirror(request, layout):
+    repo = request.getfixturevalue(layout)
+    repo.write("elsewhere/SKILL.md", "precious\n")
+    repo.git("rm", "-q", COPY)
+    repo.link(".claude/skills/写作", "../../elsewhere", stage=False)
+    sync(repo)
+    assert repo.read("elsewhere/SKILL.md") == "precious\n"
+    assert (repo.path / ".claude/skills/写作").is_symlink()
+
+
+@pytest.mark.parametrize("mirror", [".", "../out", "/tmp", ".git/hooks", "skills/sub", "SKILLS"])
+def test_dangerous_mirrors_are_refused(repo, mirror):
+    repo.write(".contract-hooks.toml", PAIR.replace(".claude/skills", mirror))
+    assert sync(repo).refused("mirror")
+
+
+def test_sync_refuses_a_checkout_a_link_outside_and_a_missing_source(copied):
+    copied.git("init", "-q", ".claude/skills/inner")
+    assert sync(copied).refused("checkout")
+    copied.link("out", "..", stage=False)
+    copied.write(".contract-hooks.toml", PAIR.replace(".claude/skills", "out/x"))
+    assert sync(copied).refused("outside")
+    copied.write(".contract-hooks.toml", PAIR.replace('"skills"', '"typo"'))
+    assert sync(copied).refused("typo")
+    assert copied.read(COPY) == "one\n"
+
+
+class TestGenerator:
+    def test_the_lock_tells_stale_edited_and_orphaned(self, generated):
+        assert generated.read(COPY) == "ONE\n"
+        generated.stage(SOURCE, "two\n")
+        generated.stage(".claude/skills/b.md", "by hand\n")
+        generated.stage(".claude/skills/c.md")
+        assert generated.commit().codes == ["mirror_stale", "mirror_edited", "mirror_orphaned"]
+        sync(generated)
+        assert (generated.read(COPY), generated.read(".claude/skills/b.md")) == ("TWO\n", "B\n")
+        assert generated.commit().codes == []
+
+    def test_locks_from_two_branches_merge(self, generated):
+        for branch, path in (("side", SOURCE), ("other", "skills/b.md")):
+            generated.git("checkout", "-q", "-b", branch, "main")
+            generated.stage(path, "changed\n")
+            sync(generated)
+            generated.save()
+        assert generated.run("git", "merge", "side").codes == []
+
+    def test_a_broken_lock_is_a_finding_and_a_newer_one_is_refused(self, generated):
+        lock = generated.read(".contract-hooks.lock")
+        generated.stage(".contract-hooks.lock", lock + "nonsense\n")
+        assert generated.commit().codes == ["file_unreadable"]
+        generated.stage(".contract-hooks.lock", lock.replace("version 1", "version 2"))
+        assert generated.check("--staged").refused("upgrade")
+
+    @pytest.mark.parametrize("script", [GENERATOR + "raise SystemExit(3)", "pass"])
+    def test_a_failure_restores_everything(self, generated, script):
+        generated.write("generate.py", script)
+        generated.write("skills/new.md", "new\n")
+        generated.write(COPY, "by hand\n")
+        before = generated.git("status", "--porcelain", "-uall")
+        assert sync(generated).status == 2
+        assert generated.git("status", "--porcelain", "-uall") == before
+        assert generated.read(COPY) == "by hand\n"
+
+    @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+    def test_an_interruption_loses_nothing(self, generated, stop):
+        wait = "import sys; pathlib.Path('started').touch(); sys.stdin.read()"
+        generated.write("generate.py", GENERATOR + wait)
+        generated.write(COPY, "by hand\n")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        command = ["contract-hooks", "mirrors", "sync"]
+        with subprocess.Popen(command, cwd=generated.path, env=generated.env, **pipes) as process:
+            while not (generated.path / "started").exists() and process.poll() is None:
+                time.sleep(0.01)
+            process.send_signal(stop)
+            process.wait()
+            said = process.communicate()[0]
+        place = (
+            re.search("files are in (.*)", said)[1] if stop == signal.SIGKILL else generated.path
+        )
+        assert Path(place, COPY).read_text() == "by hand\n"
+        assert generated.git("status", "--porcelain", ".contract-hooks.lock") == ""
+
+    def test_its_git_calls_leave_a_linked_worktrees_index_alone(self, generated):
+        generated.git("worktree", "add", "-q", "../linked")
+        linked = Repo(generated.path.parent / "linked", generated.env)
+        other = "subprocess.run('git init -q ../o && cd ../o && touch f && git add -A', shell=True)"
+        linked.stage("generate.py", GENERATOR + other)
+        generated.write(".git/hooks/pre-commit", "#!/bin/sh\nexec contract-hooks mirrors sync")
+        assert linked.commit().status == 0
+        assert linked.git("show", "--name-only", "--format=") == "generate.py"
+
+
+def claude(path, cwd):
+    return {"cwd": str(cwd), "tool_name": "Write", "tool_input": {"file_path": str(cwd / path)}}
+
+
+def notebook(path, cwd):
+    return {"cwd": str(cwd), "tool_name": "NotebookEdit", "tool_input": {"notebook_path": path}}
+
+
+def codex(path, cwd):
+    patch = f"*** Begin Patch\n*** Update File: src/a.py\n*** Move to: {path}\n*** End Patch\n"
+    return {"cwd": str(cwd), "tool_name": "apply_patch", "tool_input": {"command": patch}}
+
+
+@pytest.mark.parametrize("payload", [claude, notebook, codex])
+class TestGuard:
+    def guard(self, repo, payload, path):
+        return repo.cli("guard", input=json.dumps(payload(path, repo.path)), cwd="..")
+
+    def test_it_blocks_an_ignored_mirror_and_names_the_source(self, repo, payload):
+        repo.stage(".gitignore", ".claude/\n")
+        repo.write(SOURCE, "x")
+        repo.link("shortcut", ".claude/skills", stage=False)
+        for path in (COPY, "shortcut/写作/SKILL.md", f"src/../{COPY}", COPY.replace("cl", "CL")):
+            result = self.guard(repo, payload, path)
+            assert (result.status, result.stdout) == (2, "")
+            assert f"Edit {SOURCE} instead" in result.stderr
+
+    def test_it_passes_source_links_worktrees_and_the_outside(self, repo, payload):
+        repo.write(SOURCE, "x")
+        repo.link(".claude/skills", "../skills", stage=False)
+        repo.git("worktree", "add", "-q", ".claude/worktrees/x")
+        for path in (
+            *(SOURCE, COPY, ".claude/settings.json", "../.claude/notes.md"),
+            *(".claude/worktrees/x/src/a.py", ".claude/worktrees/new/a.py"),
+        ):
+            result = self.guard(repo, payload, path)
+            assert (result.status, result.output) == (0, ""), path
+        assert self.guard(repo, payload, ".claude/worktrees/x/.codex/a.md").status == 2
+
+    def test_it_blocks_a_pairs_mirror(self, copied, payload):
+        assert "mirrors sync" in self.guard(copied, payload, COPY).stderr
+
+    def test_a_broken_configuration_can_be_repaired(self, repo, payload):
+        repo.write(".contract-hooks.toml", "rules = [")
+        result = self.guard(repo, payload, ".contract-hooks.toml")
+        assert (result.status, "cannot judge" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"tool_input": {"file_path": 1}}', "[" * 100_000], ids=len
+)
+def test_guard_says_when_it_cannot_read_its_input(repo, text):
+    result = repo.cli("guard", input=text)
+    assert (result.status, "cannot judge" in result.stderr) == (1, True)

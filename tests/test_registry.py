@@ -1,0 +1,299 @@
+import json
+import re
+
+import pytest
+
+from examples import MATRIX, REGISTRY, contract, dump, matrix, registry
+from scratch import SAMPLES, needs_samples
+
+SCHEMA, UNREADABLE = "registry_schema", "registry_unreadable"
+DUPLICATE, UNKNOWN = "registry_duplicate", "registry_unknown_reference"
+ONLY = 'rules = ["registry"]\n'
+GONE = object()
+ENTRY, EXECUTOR = "/contracts/0/bound_entries/0", "/contracts/0/executor_binding"
+CONTRACT_ONLY = (
+    "truth_source artifact_kinds viewer_surface evidence_events executor_binding routing_slot"
+)
+VOCABULARIES = (
+    "permission_profile_keys artifact_kinds viewer_surface evidence_events limecore_policy_refs"
+)
+
+# Each breaks one rule: the file, the pointer, the new value, and the code.
+BREAKS = [
+    *((REGISTRY, f"/{field}", GONE, SCHEMA) for field in registry()),
+    *((REGISTRY, f"/contracts/0/{field}", GONE, SCHEMA) for field in contract()),
+    *((REGISTRY, f"{EXECUTOR}/{field}", GONE, SCHEMA) for field in contract()["executor_binding"]),
+    *((REGISTRY, f"{ENTRY}/{field}", GONE, SCHEMA) for field in contract()["bound_entries"][0]),
+    *(
+        (REGISTRY, f"/contracts/0/{field}", [], SCHEMA)
+        for field, value in contract().items()
+        if isinstance(value, list) and field != "bound_entries"
+    ),
+    *((REGISTRY, f"{ENTRY}/{field}", ["x"], SCHEMA) for field in CONTRACT_ONLY.split()),
+    *((REGISTRY, f"/contracts/0/{field}/0", "nope", SCHEMA) for field in VOCABULARIES.split()),
+    *(
+        (REGISTRY, "/contracts/0/contract_key", key, SCHEMA)
+        for key in ("@a", "/a", "at_a", "配图", " ")
+    ),
+    (REGISTRY, "/version", 2, SCHEMA),
+    (REGISTRY, "/status", "draft", SCHEMA),
+    (REGISTRY, "/contracts/0/lifecycle", "old", SCHEMA),
+    (REGISTRY, "/contracts/0/modality", "smell", SCHEMA),
+    (REGISTRY, "/contracts/0/detour_policy/denied", [], SCHEMA),
+    (REGISTRY, f"{EXECUTOR}/executor_kind", "shell", SCHEMA),
+    (REGISTRY, f"{EXECUTOR}/supports_resume", "false", SCHEMA),
+    (REGISTRY, f"{EXECUTOR}/failure_mapping/0", "oops", SCHEMA),
+    (REGISTRY, f"{ENTRY}/entry_kind", "menu", SCHEMA),
+    (REGISTRY, f"{ENTRY}/launch_metadata_path", "task.image", SCHEMA),
+    (REGISTRY, f"{ENTRY}/contract_key", "nope", UNKNOWN),
+    (REGISTRY, "/contracts/0/required_capabilities/0", "nope", UNKNOWN),
+    (REGISTRY, "/contracts/0/routing_slot", "nope", UNKNOWN),
+    (REGISTRY, "/contracts/1/contract_key", lambda d: d["contracts"][0]["contract_key"], DUPLICATE),
+    (
+        REGISTRY,
+        "/contracts/1/bound_entries",
+        lambda d: d["contracts"][0]["bound_entries"][:1],
+        DUPLICATE,
+    ),
+    (MATRIX, "/version", 2, SCHEMA),
+    (MATRIX, "/capabilities/0/group", "nope", SCHEMA),
+    (MATRIX, "/model_roles/0/capability_keys/0", "nope", UNKNOWN),
+    (MATRIX, "/model_roles/0/fallback_slots", ["nope"], UNKNOWN),
+]
+
+
+def parent_of(data, pointer):
+    *above, last = (int(key) if key.isdigit() else key for key in pointer.split("/")[1:])
+    for key in above:
+        data = data[key]
+    return data, last
+
+
+def line_of(data, pointer):
+    """Found by writing a mark there, which is independent of the code under test."""
+    if pointer == "/":
+        return 1
+    data = json.loads(json.dumps(data))
+    holder, key = parent_of(data, pointer)
+    holder[key] = "MARK"
+    return dump(data).partition('"MARK"')[0].count("\n") + 1
+
+
+@pytest.fixture
+def repo(repo):
+    repo.configure(ONLY)
+    return repo
+
+
+@pytest.fixture
+def modal(repo):
+    repo.stage(REGISTRY, dump(registry()))
+    repo.stage(MATRIX, dump(matrix()))
+    assert repo.commit().codes == []
+    return repo
+
+
+@pytest.mark.parametrize(
+    "sample", [None, *(pytest.param(name, marks=needs_samples) for name in ("first", "later"))]
+)
+def test_breaking_any_one_rule_is_caught_at_its_line(repo, sample):
+    files = {REGISTRY: dump(registry()), MATRIX: dump(matrix())}
+    if sample:
+        files = {p: (SAMPLES / "registry" / sample / p[4:]).read_text("utf-8") for p in files}
+    for path, text in files.items():
+        repo.stage(path, text)
+    assert repo.commit().codes == []
+
+    broken = {}
+    for number, (path, pointer, value, code) in enumerate(BREAKS):
+        data = json.loads(files[path])
+        if path == REGISTRY and not data["contracts"][0]["bound_entries"]:
+            data["contracts"][0]["bound_entries"] = contract()["bound_entries"]
+        holder, key = parent_of(data, pointer)
+        if value is GONE:
+            del holder[key]
+            pointer = pointer.rpartition("/")[0] or "/"
+        else:
+            holder[key] = value(data) if callable(value) else value
+        for each, text in (files | {path: dump(data)}).items():
+            repo.write(f"{number}/{each}", text)
+        broken[f"{number}/{path}"] = data, pointer, code
+    repo.add(".")
+
+    findings = repo.commit().findings
+    assert sorted(finding["path"] for finding in findings) == sorted(broken)
+    for finding in findings:
+        data, pointer, code = broken[finding["path"]]
+        reported = finding["message"].partition(": ")[0]
+        assert (finding["code"], reported[: len(pointer)]) == (code, pointer)
+        assert finding["line"] == line_of(data, reported)
+
+
+def test_local_cli_takes_an_identifier_and_unknown_fields_pass(modal):
+    data = registry()
+    data["contracts"][0]["notes"] = []
+    data["contracts"][0]["executor_binding"] |= {"executor_kind": "local_cli"}
+    modal.stage(REGISTRY, dump(data))
+    assert modal.commit().codes == []
+    modal.replace(REGISTRY, "draw_map", "draw --map")
+    assert "command line" in modal.commit().only["fix"]
+
+
+def test_an_unknown_value_suggests_the_nearest_and_can_be_made_known(modal):
+    modal.replace(REGISTRY, "image_output", "image_outputs")
+    finding = modal.commit().only
+    assert 'did you mean "image_output"?' in finding["message"]
+    assert "known.artifact_kinds" in finding["fix"]
+    table = f'[[registries]]\npath = "{REGISTRY}"\npreset = "modality-contracts"\n'
+    modal.stage(".contract-hooks.toml", f'{ONLY}{table}known.artifact_kinds = ["image_outputs"]')
+    assert modal.commit().codes == ["policy_changed"]
+
+
+def test_a_change_to_the_matrix_alone_is_blocked_at_the_contract(modal):
+    line = line_of(registry(), "/contracts/0/required_capabilities/0")
+    modal.stage(MATRIX, dump(matrix("painting")))
+    assert modal.commit().places[0] == (UNKNOWN, REGISTRY, line)
+    modal.git("rm", "-qf", MATRIX)
+    result = modal.commit()
+    assert (result.places[0], result.codes[-1]) == ((UNKNOWN, REGISTRY, line), UNREADABLE)
+    modal.git("rm", "-q", REGISTRY)
+    assert modal.commit().codes == []
+
+
+def test_registry_and_matrix_from_different_sides_must_agree(modal):
+    wider = matrix()
+    wider["capabilities"] += matrix("spare")["capabilities"]
+    modal.stage(MATRIX, dump(wider))
+    modal.save()
+    modal.git("checkout", "-q", "-b", "side")
+    modal.replace(REGISTRY, '"drawing"', '"spare"')
+    assert modal.commit().codes == []
+    modal.git("checkout", "-q", "main")
+    modal.stage(MATRIX, dump(matrix()))
+    assert modal.commit().codes == []
+    assert modal.run("git", "merge", "side").codes == [UNKNOWN]
+
+
+def declare(repo, path="tools.json", schema=None, more=""):
+    repo.stage("schemas/tools.json", json.dumps(schema or {}))
+    repo.configure(f'{ONLY}[[registries]]\npath = "{path}"\nschema = "schemas/tools.json"\n{more}')
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line", "words"),
+    [
+        ("t.json", '{"a": "x",\n "a": 1}', 2, "repeated"),
+        ("t.json", '{"a": [\n1,\nNaN]}', 3, "finite"),
+        ("t.json", '{"a":\n1e999}', 1, "finite"),
+        ("t.json", '{\n"a": 1,\n"b" 2}', 3, "not valid JSON"),
+        ("t.json", '{"a"：1}', 1, "："),
+        ("t.json", "", 1, "not valid JSON"),
+        ("t.json", '{"a": "\\ud800"}', None, "surrogate"),
+        ("t.yaml", "a: 1\na: 2", 2, "repeated"),
+        ("t.yaml", "a: 1\nb: .nan", 2, "finite"),
+        ("t.yaml", "a: [\nb: }", 2, "not valid YAML"),
+        ("t.yml", "a: 1\n---\nb: 2", 2, "not valid YAML"),
+        ("t.toml", "a = 1\na = 2", 2, "not valid TOML"),
+        ("t.toml", "a = nan", None, "finite"),
+    ],
+)
+def test_unreadable_registries(repo, path, text, line, words):
+    declare(repo, path, {"properties": {"a": {"pattern": "x"}}})
+    repo.stage(path, text)
+    result = repo.commit()
+    assert result.places == [(UNREADABLE, path, line)]
+    assert words in result.only["message"] + result.only["fix"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("t.yaml", "base: &b {d: 2026-01-01}\n<<: *b\non: no\n1: x\n"),
+        ("t.toml", 'd = 2026-01-01\non = "no"\n1 = "x"'),
+    ],
+)
+def test_dates_and_keys_are_strings(repo, path, text):
+    strings = {key: {"type": "string"} for key in ("d", "on", "1")}
+    declare(repo, path, {"required": list(strings), "properties": strings})
+    repo.stage(path, text)
+    assert repo.commit().codes == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "lines"),
+    [
+        ("t.json", '{"tools": [\n{"id": 1},\n{"id": true},\n{"id": 1, "owner": "cor"}]}', [4, 4]),
+        ("t.yaml", "tools:\n- id: 1\n- id: true\n- id: 1\n  owner: cor", [4, 5]),
+        ("t.toml", 'tools = [{id = 1}, {id = true}, {id = 1, owner = "cor"}]', [None, None]),
+    ],
+)
+def test_unique_and_references(repo, path, text, lines):
+    repo.stage("teams.yaml", "teams: [{name: core}]")
+    references = 'references = [{from = "/tools/*/owner", to = "teams.yaml#/teams/*/name"}]'
+    declare(repo, path, more=f'unique = ["/tools/*/id"]\n{references}')
+    repo.stage(path, text)
+    result = repo.commit()
+    assert result.places == [(DUPLICATE, path, lines[0]), (UNKNOWN, path, lines[1])]
+    assert re.match(r'/tools/2/owner: .*did you mean "core"', result.findings[1]["message"])
+
+
+def test_a_pointer_that_matches_nothing_is_a_warning(repo):
+    declare(repo, more='unique = ["/tools/*/idd", "/tools/*/tags/*", "/absent/*/id"]')
+    repo.stage("tools.json", '{"tools": [{"id": 1, "tags": []}]}')
+    result = repo.commit()
+    assert (result.status, result.codes) == (0, ["registry_pointer_unmatched"])
+
+
+@pytest.mark.parametrize(
+    ("own_id", "reference"),
+    [
+        ("https://schemas.invalid/v1/tools.json", "defs.json"),
+        ("urn:example:tools", "./defs.json"),
+        ("https://schemas.invalid/tools.json", "../schemas/defs.json"),
+        ("https://schemas.invalid/tools.json", "https://schemas.invalid/shared"),
+    ],
+)
+def test_refs_resolve_in_the_tree_and_a_change_to_one_rechecks(repo, own_id, reference):
+    defs = {"$id": "https://schemas.invalid/shared", "$defs": {"name": {"$ref": "名 字.yaml"}}}
+    repo.stage("schemas/defs.json", json.dumps(defs))
+    repo.stage("schemas/名 字.yaml", "type: string")
+    repo.replace("schemas/defs.json", "\\u540d \\u5b57", "%E5%90%8D%20%E5%AD%97")
+    declare(repo, schema={"$id": own_id, "items": {"$ref": f"{reference}#/$defs/name"}})
+    repo.stage("tools.json", '["a"]')
+    assert repo.commit().codes == []
+    repo.stage("schemas/名 字.yaml", "type: integer")
+    assert repo.commit().places == [(SCHEMA, "tools.json", 1)]
+
+
+@pytest.mark.parametrize("kind", ["https", "file", "relative", "invalid"])
+def test_a_schema_that_cannot_be_resolved_never_passes(repo, kind):
+    outside = repo.write("../outside.json", "{}")
+    schema = {
+        "https": {"$ref": "https://schemas.invalid/other.json"},
+        "file": {"$ref": outside.as_uri()},
+        "relative": {"$ref": "../../outside.json"},
+        "invalid": {"type": "strng"},
+    }[kind]
+    declare(repo, schema=schema)
+    repo.stage("tools.json", "{}")
+    assert repo.commit().places[0][:2] == (UNREADABLE, "schemas/tools.json")
+
+
+def test_a_new_registry_is_checked_and_an_old_fault_blocks_nobody(repo):
+    repo.stage("tools.json", "[1, 1]")
+    repo.save()
+    repo.stage(
+        ".contract-hooks.toml", ONLY + '[[registries]]\npath = "tools.json"\nunique = ["/*"]'
+    )
+    assert repo.commit().codes == ["policy_changed", DUPLICATE]
+    repo.save()
+    repo.stage("package.json", "{}")
+    assert repo.commit().codes == []
+
+
+def test_policy_from_reads_the_trusted_schema(repo):
+    declare(repo, schema={"type": "object"})
+    repo.stage("schemas/tools.json", "true")
+    repo.stage("tools.json", "[]")
+    assert repo.check("--staged").codes == []
+    assert repo.check("--staged", "--policy-from", "HEAD").codes == [SCHEMA]
