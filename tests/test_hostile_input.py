@@ -23,7 +23,8 @@ def capped(repo):
 def test_a_file_over_the_size_limit_is_refused(repo, path):
     with repo.write(path, "").open("wb") as file:
         file.truncate(64 * 1024 * 1024 + 1)
-    assert repo.check("--all").refused(path, "64 MiB") or path not in repo.git("ls-files")
+    repo.git("add", "--intent-to-add", path)
+    assert repo.check("--all").refused(path, "64 MiB")
     repo.add(path)
     assert capped(repo).refused(path, "64 MiB")
 

@@ -114,10 +114,13 @@ def test_letter_case_in_names(repo):
 def test_a_file_that_is_not_utf8_is_named_and_can_be_repaired(repo, name, encoding):
     stage_everything(repo, lambda text: text + "\n# 注释\n", (".md", ".toml"), faulty=False)
     text = repo.read(name)
+    assert not text.isascii()
     repo.stage(name, text.encode(encoding))
     result = repo.cli("check", "--staged")
     assert result.status != 0
     assert re.search(f"{name}.*not UTF-8", result.output), result
     repo.save()
     repo.stage(name, text)
+    if name != "CHANGELOG.md":
+        repo.log(entry("fix(a): save as UTF-8; verified: file (user-visible)"))
     assert repo.commit().status == 0

@@ -170,6 +170,7 @@ FILLED_IN = {
     "<what changed>": "keep the status",
     "<what you ran>": "pytest",
     "<approver>": "wang",
+    "<session id>": "s-new",
 }
 
 
@@ -182,7 +183,7 @@ def pasted(result):
 
 
 def run_it(repo, lines):
-    done = repo.run("bash", "-c", lines[-1], cwd="src", env={"CLAUDE_CODE_SESSION_ID": "s-new"})
+    done = repo.run("bash", "-c", lines[-1], cwd="src")
     assert done.status == 0, done
     return done.stdout
 

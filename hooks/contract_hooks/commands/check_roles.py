@@ -9,7 +9,7 @@ from contract_hooks.policy.roles import ROLE_FILE, TECH_FILE
 from contract_hooks.policy.roles.role_file import RoleFile, check_role_file
 from contract_hooks.policy.roles.rule import claim_command, role_file_missing
 from contract_hooks.repo.disk import Disk
-from contract_hooks.repo.user import program
+from contract_hooks.repo.user import program, session_id
 from contract_hooks.report import report
 
 
@@ -28,10 +28,10 @@ def main(argv: list[str]) -> int:
 def _check(path: str) -> Iterator[Finding]:
     folder, name = (path, ROLE_FILE) if os.path.isdir(path) else os.path.split(path)
     name = ROLE_FILE if name.lower() == TECH_FILE.lower() else name
-    claim = claim_command(program(), folder or ".")
     disk = Disk(folder or ".")
     found = disk.find(name) if os.path.isdir(disk.root) else None
     shown = os.path.join(folder, found or name)
+    claim = claim_command(program(), session_id(), shown.replace(os.sep, "/"))
     if found is None:
         yield role_file_missing(shown, claim)
         return

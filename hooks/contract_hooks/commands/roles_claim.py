@@ -11,13 +11,10 @@ from contract_hooks.policy.roles import ROLE_FILE
 from contract_hooks.policy.roles.claiming import SharedSession, claim
 from contract_hooks.policy.roles.role_file import ROLES, RoleFile
 from contract_hooks.policy.tree import below, join, name, parent
-from contract_hooks.policy.wording import git_path
 from contract_hooks.repo import writing
 from contract_hooks.repo.repository import Repository
-from contract_hooks.repo.user import author_name
+from contract_hooks.repo.user import SESSION_VARIABLES, author_name, session_id
 from contract_hooks.report.terminal import say, warn
-
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
 
 
 def main(argv: list[str]) -> int:
@@ -28,13 +25,13 @@ def main(argv: list[str]) -> int:
         "role", type=str.lower, choices=ROLES, metavar="ROLE", help=", ".join(ROLES)
     )
     parser.add_argument("--who", metavar="NAME", help="default: the profile's name, else git's")
-    parser.add_argument("--session", metavar="ID", help=f"default: {', '.join(_SESSION_VARIABLES)}")
+    parser.add_argument("--session", metavar="ID", help=f"default: {', '.join(SESSION_VARIABLES)}")
     options = parser.parse_args(argv)
     checkout = Checkout()
-    session = options.session or next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    session = options.session or session_id()
     if session is None:
         raise CannotCheck(
-            f"none of {', '.join(_SESSION_VARIABLES)} is set; add --session ID, with a name for "
+            f"none of {', '.join(SESSION_VARIABLES)} is set; add --session ID, with a name for "
             "this working session"
         )
     path = checkout.disk.spelling(join(_spec_folder(checkout, options.spec), ROLE_FILE))
@@ -47,8 +44,7 @@ def main(argv: list[str]) -> int:
         warn(f"contract-hooks: verifier_is_author: {refusal}; verify from a new session")
         return 1
     writing.replace(writing.writable(checkout.root, path), writing.like(original, text))
-    say(f"{path}: the {options.role} is {who}, in session {session}. Stage it:")
-    say(f"  git add -- {git_path(path)}")
+    say(f"{path}: the {options.role} is {who}, in session {session}")
     return 0
 
 

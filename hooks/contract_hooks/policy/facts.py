@@ -47,6 +47,10 @@ class Surroundings(Protocol):
         """The name for a new changelog entry."""
 
     @property
+    def session(self) -> str | None:
+        """The id of the agent's session that this runs in, if any."""
+
+    @property
     def expected_author(self) -> str | None:
         """The developer profile's name, while the developer is committing their own work."""
 

@@ -139,22 +139,24 @@ class Tree:
 
     def resolve(self, path: str) -> str | None:
         """`path` without `..` and symlinks, or None if it leaves the tree or never ends."""
-        reached = ""
+        parts: list[str] = []
+        listings = [self.listing("")]  # of the root, and of each of `parts`
         ahead = _steps(path)
         hops = 0
         while ahead:
             part = ahead.pop()
-            if part == "/" or (part == ".." and not reached) or hops > _MAX_LINK_HOPS:
+            if part == "/" or (part == ".." and not parts) or hops > _MAX_LINK_HOPS:
                 return None
-            step = join(reached, part)
+            mode, _ = listings[-1].get(part, ("", ""))
             if part == "..":
-                reached = parent(reached)
-            elif self.mode(step) == LINK:
+                del parts[-1], listings[-1]
+            elif mode == LINK:
                 hops += 1
-                ahead += _steps(self.link_target(step))
+                ahead += _steps(self.link_target("/".join([*parts, part])))
             else:
-                reached = step
-        return reached
+                parts.append(part)
+                listings.append(self.listing("/".join(parts)) if mode == FOLDER else {})
+        return "/".join(parts)
 
     def read(self, path: str) -> bytes:
         entry = self.entry(path)

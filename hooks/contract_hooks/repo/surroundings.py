@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from contract_hooks.policy.tree import Tree
-from contract_hooks.repo import git
+from contract_hooks.repo import git, user
 from contract_hooks.repo.repository import Commit, Repository
 
 _ANCESTORS_SEARCHED = 200
@@ -26,21 +26,19 @@ class Surroundings:
 
     @cached_property
     def program(self) -> str:
-        from contract_hooks.repo.user import program
-
-        return program()
+        return user.program()
 
     @cached_property
     def author(self) -> str:
-        from contract_hooks.repo.user import author_name
+        return user.author_name()
 
-        return author_name()
+    @cached_property
+    def session(self) -> str | None:
+        return user.session_id()
 
     @cached_property
     def expected_author(self) -> str | None:
-        from contract_hooks.repo.user import profile_name
-
-        if self._index is None or not (name := profile_name()):
+        if self._index is None or not (name := user.profile_name()):
             return None
         is_others_work = self._repository.find("CHERRY_PICK_HEAD") or git.state_file("SQUASH_MSG")
         return None if is_others_work else name

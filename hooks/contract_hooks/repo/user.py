@@ -7,6 +7,7 @@ from contract_hooks.policy.text import decode
 from contract_hooks.policy.wording import shell_word
 from contract_hooks.repo import git
 
+SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
 _PROFILE = "~/.spec-first/.developer"
 
 
@@ -27,6 +28,10 @@ def author_name() -> str:
         or os.environ.get("GIT_AUTHOR_NAME")
         or "<author>"
     )
+
+
+def session_id() -> str | None:
+    return next(filter(None, map(os.environ.get, SESSION_VARIABLES)), None)
 
 
 def program() -> str:

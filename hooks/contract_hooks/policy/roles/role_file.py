@@ -1,12 +1,14 @@
 """ROLE.md as rows and a boundary statement, and the checks that need only that file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from contract_hooks.policy.findings import Finding
 from contract_hooks.policy.markdown import Block, Markdown
 from contract_hooks.policy.roles import cells
 from contract_hooks.policy.wording import quote
+
+Claim = Callable[[str], str]  # a role -> the command that fills in its row
 
 ROLES = ("author", "implementer", "verifier")
 COLUMNS = ("role", "who", "session", "status")
@@ -113,13 +115,12 @@ def same_session(one: frozenset[str], other: frozenset[str]) -> bool:
 
 
 def check_role_file(
-    roles: RoleFile, claim: str, earlier: Sequence[RoleFile] = (), *, allow_unassigned: bool
+    roles: RoleFile, claim: Claim, earlier: Sequence[RoleFile] = (), *, allow_unassigned: bool
 ) -> Iterator[Finding]:
-    """`claim` is the command that fills in a row of this file, up to the role."""
     if not roles.rows:
         message = "there is no table of roles (a header, a | --- | line, and a row for each role)"
         fix = "add one, or let this write it:"
-        yield Finding("role_table_missing", roles.path, None, message, fix, f"{claim} author")
+        yield Finding("role_table_missing", roles.path, None, message, fix, claim("author"))
     else:
         yield from _every_role_is_declared(roles, claim, allow_unassigned)
         yield from _verifier_has_own_session(roles, earlier)
@@ -127,13 +128,13 @@ def check_role_file(
 
 
 def _every_role_is_declared(
-    roles: RoleFile, claim: str, allow_unassigned: bool
+    roles: RoleFile, claim: Claim, allow_unassigned: bool
 ) -> Iterator[Finding]:
     for role in ROLES:
         may_wait = allow_unassigned and role != "author"
         if not roles.of(role):
             line, message = roles.rows[-1].line, f"the {role} has no row"
-            fix, paste = "add it to the table:", f"{claim} {role}"
+            fix, paste = "add it to the table:", claim(role)
             if may_wait:
                 paste = f"| {role} | unassigned | unassigned | not started |"
             yield Finding("role_missing", roles.path, line, message, fix, paste)
@@ -148,9 +149,7 @@ def _every_role_is_declared(
                 fix = 'write "unassigned" while the status is "not started", or ' * may_wait
                 fix += f"record the real value; in the {role}'s session, this does so:"
                 message = f"the {role}'s {' and '.join(blank)}"
-                yield Finding(
-                    "role_placeholder", roles.path, row.line, message, fix, f"{claim} {role}"
-                )
+                yield Finding("role_placeholder", roles.path, row.line, message, fix, claim(role))
 
 
 def _verifier_has_own_session(roles: RoleFile, earlier: Sequence[RoleFile]) -> Iterator[Finding]:

@@ -7,15 +7,17 @@ from contract_hooks.policy.change import Change
 from contract_hooks.policy.findings import Finding, Unreadable
 from contract_hooks.policy.roles import ROLE_FILE, TECH_FILE
 from contract_hooks.policy.roles.direction import check_direction
-from contract_hooks.policy.roles.role_file import RoleFile, check_role_file
+from contract_hooks.policy.roles.role_file import Claim, RoleFile, check_role_file
 from contract_hooks.policy.roles.tech_file import TechFile
-from contract_hooks.policy.tree import Tree, join
-from contract_hooks.policy.wording import shell_word
+from contract_hooks.policy.tree import Tree, join, parent
+from contract_hooks.policy.wording import git_path, shell_word
 
 
 def check_spec(change: Change, folder: str) -> Iterator[Finding]:
     tree = change.tree
-    claim = claim_command(change.surroundings.program, folder)
+    file = tree.spelling(join(folder, ROLE_FILE))
+    around = change.surroundings
+    claim = claim_command(around.program, around.session, file, f" && git add -- {git_path(file)}")
     tech_path = tree.find(join(folder, TECH_FILE))
     role_paths = [
         path
@@ -23,7 +25,7 @@ def check_spec(change: Change, folder: str) -> Iterator[Finding]:
         if name.lower() == ROLE_FILE.lower() and tree.entry(path := join(folder, name))
     ]
     if tech_path and not role_paths:
-        yield role_file_missing(join(folder, ROLE_FILE), claim)
+        yield role_file_missing(file, claim)
     for path in role_paths:
         try:
             roles = RoleFile(path, tree.text(path))
@@ -36,14 +38,16 @@ def check_spec(change: Change, folder: str) -> Iterator[Finding]:
             yield error.finding()
 
 
-def claim_command(program: str, folder: str) -> str:
-    return f"{program} roles claim {shell_word(f'./{folder}' if folder[:1] == '-' else folder)}"
+def claim_command(program: str, session: str | None, path: str, then: str = "") -> Claim:
+    folder = parent(path) or "."
+    start = f"{program} roles claim {shell_word(f'./{folder}' if folder[0] == '-' else folder)}"
+    option = "" if session else " --session '<session id>'"
+    return lambda role: f"{start} {role}{option}{then}"
 
 
-def role_file_missing(path: str, claim: str) -> Finding:
-    message = "the spec has no ROLE.md"
-    fix = "create it in the author's session, and stage it:"
-    return Finding("role_file_missing", path, None, message, fix, f"{claim} author")
+def role_file_missing(path: str, claim: Claim) -> Finding:
+    fix = "create it in the author's session:"
+    return Finding("role_file_missing", path, None, "the spec has no ROLE.md", fix, claim("author"))
 
 
 def _earlier(base: Tree, tree: Tree, path: str) -> Iterator[RoleFile]:

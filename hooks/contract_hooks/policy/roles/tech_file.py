@@ -109,5 +109,5 @@ def _title(heading: Block, *, is_first: bool) -> str | None:
 
 def _wording(block: Block) -> str:
     """Rewrapping a paragraph or ticking a box does not change the direction."""
-    text = unicodedata.normalize("NFKC", block.text)
-    return "".join(re.sub(r"^\[[ xX]\]", "", text).split())
+    text = unicodedata.normalize("NFKC", block.text).casefold()
+    return "".join(re.sub(r"^\[[ x]\]", "", text).split())
