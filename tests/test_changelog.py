@@ -140,6 +140,12 @@ def test_faulty_entries(repo, line, code, words):
     assert words in result.only["message"]
 
 
+@pytest.mark.parametrize("author", ["Test", "ci", "Lin Wei (bot)", "小林(AI)"])
+def test_authors_that_look_like_a_prefix(repo, author):
+    repo.log(entry("rework src/a.py; verified: pytest", author))
+    assert repo.commit().codes == []
+
+
 def test_a_long_entry_passes_when_it_names_a_document(repo):
     repo.stage("docs/计划.md")
     repo.log(entry(f"fix(a): {'b' * 800} see `docs/计划.md`; tested: c"))

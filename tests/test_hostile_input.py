@@ -64,7 +64,25 @@ def test_yaml_aliases_that_expand_are_refused(repo, text, words):
 
 @pytest.mark.parametrize(
     "unit",
-    ["a", " a", "(", "(u", "[", "<", "`", "a/", "a.", "1", "验", "<!--", "|", "@a", "方向", "by "],
+    [
+        "a",
+        " a",
+        "(",
+        "(u",
+        "[",
+        "<",
+        "`",
+        "a/",
+        "a.",
+        "1",
+        "验",
+        "<!--",
+        "|",
+        "@a",
+        "方向",
+        "by ",
+        "\u0301\u0316",
+    ],
 )
 def test_long_lines(repo, unit):
     line = f"x{unit * (LONG // len(unit))}x"

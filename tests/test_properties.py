@@ -153,7 +153,7 @@ def test_an_added_entry_is_one_and_no_other_is_touched(style, lines):
     )
 )
 def test_any_entry_is_judged(text):
-    parsed = Entry("", 1, text, None)
+    parsed = Entry("", 1, text)
     codes = [fault.code for fault in form.faults(parsed, DEFAULTS.changelogs[0], [Tree()])]
     assert codes or (parsed.moment and parsed.author and parsed.verification)
 
@@ -161,7 +161,7 @@ def test_any_entry_is_judged(text):
 VOCABULARY = ["alpha", "bravo", "delta", "gamma", "omega", "sigma", "同步命令", "退出状态"]
 entries = st.lists(
     st.builds(
-        lambda day, text: Entry("", 1, entry(text, when=f"2020-01-0{day} 00:00:00")[2:], None),
+        lambda day, text: Entry("", 1, entry(text, when=f"2020-01-0{day} 00:00:00")[2:]),
         st.integers(1, 3),
         made_of(*VOCABULARY, most=5, joiner=" ").filter(bool),
     ),

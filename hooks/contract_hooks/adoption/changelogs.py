@@ -3,7 +3,8 @@
 from contract_hooks.adoption.plan import Plan, toml_value
 from contract_hooks.policy.changelog import form
 from contract_hooks.policy.changelog.drafting import MANIFESTS
-from contract_hooks.policy.changelog.entries import Parsed, latest
+from contract_hooks.policy.changelog.entries import latest
+from contract_hooks.policy.changelog.parsing import Parsed
 from contract_hooks.policy.changelog.revision import NAMES
 from contract_hooks.policy.settings import BREADCRUMB, KEEP_A_CHANGELOG, Settings
 from contract_hooks.policy.tree import LINK, SUBMODULE, Tree, join, name, parent
@@ -65,7 +66,7 @@ def _style(tree: Tree, path: str) -> tuple[str, str]:
     dated = sum(bool(entry.moment) for entry in Parsed(path, text, BREADCRUMB).entries)
     if dated and dated * 2 >= text.count("\n- "):
         return BREADCRUMB, "its entries start with a version or a date"
-    if any(version for *_, version in Parsed(path, text, KEEP_A_CHANGELOG).headings):
+    if any(heading.version for heading in Parsed(path, text, KEEP_A_CHANGELOG).headings):
         return KEEP_A_CHANGELOG, "it has version headings"
     return BREADCRUMB, "it has no version headings"
 

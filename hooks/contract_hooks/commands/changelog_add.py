@@ -53,7 +53,7 @@ def main(argv: list[str]) -> int:
     summary = " ".join("; ".join(parts).split()) + f" {MARKER}" * options.user_visible
     entry = draft(checkout.disk, log, summary, options.version)
     path = checkout.disk.spelling(log.path)
-    for fault in form.faults(Entry(path, 1, entry[2:], None), log, [checkout.disk]):
+    for fault in form.faults(Entry(path, 1, entry[2:]), log, [checkout.disk]):
         if log.style == BREADCRUMB and checkout.settings.severity(fault.code) == "error":
             raise CannotCheck(f"nothing was written: {fault.code}: {fault.message}; {fault.fix}")
     line, content = with_entry(checkout.disk, log, entry, options.section)

@@ -2,7 +2,8 @@
 
 from contract_hooks.commands.arguments import Parser
 from contract_hooks.commands.checkout import Checkout
-from contract_hooks.policy.changelog.entries import Parsed, latest
+from contract_hooks.policy.changelog.entries import latest
+from contract_hooks.policy.changelog.parsing import Parsed
 from contract_hooks.policy.settings import BREADCRUMB
 from contract_hooks.report.terminal import say
 

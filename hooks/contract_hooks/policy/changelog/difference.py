@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from contract_hooks.policy.changelog.entries import Entry, Parsed
+from contract_hooks.policy.changelog.entries import Entry
+from contract_hooks.policy.changelog.parsing import Parsed
 from contract_hooks.policy.settings import BREADCRUMB
 from contract_hooks.policy.text import BOM, decode, refuse_conflict_markers, scan
 

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 
-from contract_hooks.policy.changelog.entries import UNRELEASED, Entry, Parsed, clock_time
+from contract_hooks.policy.changelog.entries import Entry
+from contract_hooks.policy.changelog.parsing import UNRELEASED, Heading, Parsed
+from contract_hooks.policy.clock import clock_time
 from contract_hooks.policy.findings import Unreadable
 from contract_hooks.policy.settings import BREADCRUMB, KEEP_A_CHANGELOG, Changelog
 from contract_hooks.policy.tree import Tree, join
@@ -12,7 +14,6 @@ MANIFESTS: dict[str, list[tuple[str, ...]]] = {
     "pyproject.toml": [("project", "version"), ("tool", "poetry", "version")],
     "Cargo.toml": [("package", "version"), ("workspace", "package", "version")],
 }
-_END_LINES = 100
 
 
 def breadcrumb(version: str, now: int, author: str, summary: str) -> str:
@@ -43,22 +44,12 @@ def current_version(tree: Tree, log: Changelog) -> str:
 
 def _growing_end(text: str) -> tuple[Entry | None, bool]:
     """The first or the last dated entry, whichever is newer, and whether that is the last."""
-    lines = text.split("\n")
-    head = _dated(lines[:_END_LINES], 1) or _dated(lines, 1)
-    skipped = max(0, len(lines) - _END_LINES)
-    is_plain = skipped and "```" not in (end := "\n".join(lines[skipped:])) and "-->" not in end
-    tail = (_dated(lines[skipped:], skipped + 1) if is_plain else []) or _dated(lines, 1)
-    if not head:
-        return None, False
-    first, last = head[0], tail[-1]
-    assert first.moment
-    assert last.moment
-    return (last, True) if last.moment > first.moment else (first, False)
-
-
-def _dated(lines: list[str], first_line: int) -> list[Entry]:
-    entries = Parsed("", "\n".join(lines), BREADCRUMB, first_line).entries
-    return [entry for entry in entries if entry.moment]
+    entries = Parsed("", text, BREADCRUMB).entries
+    first = next((entry for entry in entries if entry.moment), None)
+    last = next((entry for entry in reversed(entries) if entry.moment), None)
+    if first and last and first.moment and last.moment and last.moment > first.moment:
+        return last, True
+    return first, False
 
 
 def place(text: str, style: str, entry: str, section: str) -> tuple[int, list[str]]:
@@ -83,29 +74,38 @@ def _place_unreleased(
     text: str, lines: list[str], entry: str, section: str
 ) -> tuple[int, list[str]]:
     parsed = Parsed("", text, KEEP_A_CHANGELOG)
-    versions = [heading for heading in parsed.headings if heading[3]]
+    versions = [heading for heading in parsed.headings if heading.version]
+    first = versions[0] if versions else Heading(len(lines) + 1, 2, "")
     if parsed.entries:
-        entry = lines[parsed.entries[0].line - 1].lstrip()[0] + entry[1:]
-    level = versions[0][1] if versions else 2
-    is_underlined = bool(versions) and not lines[versions[0][0] - 1].startswith("#")
-    subsections = [heading for heading in parsed.headings if heading[1] > level and not heading[3]]
+        entry = lines[parsed.entries[0].line - 1].lstrip()[0] + entry[1:]  # the file's own bullet
+    topics = [each for each in parsed.headings if each.level > first.level and not each.version]
     # A file that sorts its entries under Added, Fixed and so on gets the same for this one.
-    titled = [f"{'#' * (level + 1)} {section}", ""] if subsections and not is_underlined else []
-    start = next((line for line, *_, version in versions if version == UNRELEASED), None)
-    if start is None:
-        at = versions[0][0] - 1 if versions else len(lines)
-        heading = [f"{'#' * level} [Unreleased]"]
-        if is_underlined:
-            heading = ["Unreleased", lines[at + 1][0] * len("Unreleased")]
-        return at, [*_gap(lines, at), *heading, "", *titled, entry, *([""] if versions else [])]
-    end = next((h[0] for h in parsed.headings if h[0] > start and h[1] <= level), len(lines) + 1)
-    inner = [heading for heading in subsections if start < heading[0] < end]
-    if named := next((line for line, _, title, _ in inner if title.lower() == section.lower()), 0):
-        start, end = named, next((line for line, *_ in inner if line > named), end)
-        titled = []
-    own = [each for each in parsed.entries if start < each.line < end]
-    if own and not (titled and inner):
+    title = [*_heading_like(topics[0], section), ""] if topics else []
+    above = next((heading for heading in versions if heading.version == UNRELEASED), None)
+    if above is None:
+        at = first.line - 1
+        heading = _heading_like(first, "Unreleased" if first.underline else "[Unreleased]")
+        return at, [*_gap(lines, at), *heading, "", *title, entry, *[""] * bool(versions)]
+
+    def end_of(heading: Heading) -> int:
+        later = (h for h in parsed.headings if h.line > heading.line and h.level <= heading.level)
+        return next((each.line for each in later), len(lines) + 1)
+
+    end = end_of(above)
+    inner = [topic for topic in topics if above.line < topic.line < end]
+    if named := next((topic for topic in inner if topic.title.lower() == section.lower()), None):
+        above, end, title = named, end_of(named), []
+    own = [each for each in parsed.entries if above.line < each.line < end]
+    if own and not (title and inner):
         return own[-1].last_line, [entry]
-    at = own[-1].last_line if own else start + (not lines[start - 1].startswith("#"))
-    is_tight = at < len(lines) and lines[at].strip()
-    return at, ["", *titled, entry, *([""] if is_tight else [])]
+    at = own[-1].last_line if own else above.line + bool(above.underline)
+    is_tight = at < len(lines) and bool(lines[at].strip())
+    return at, ["", *title, entry, *[""] * is_tight]
+
+
+def _heading_like(model: Heading, title: str) -> list[str]:
+    return (
+        [title, model.underline * len(title)]
+        if model.underline
+        else [f"{'#' * model.level} {title}"]
+    )

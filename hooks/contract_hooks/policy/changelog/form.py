@@ -24,7 +24,7 @@ _PUNCTUATION = " \t\n;,.:。、*_-"
 
 
 def faults(entry: Entry, log: Changelog, trees: Sequence[Tree]) -> Iterator[Finding]:
-    """`trees` are where the paths that it names may be, the one that holds the entry first."""
+    """`trees` are where the paths that it names may be."""
 
     def finding(code: str, message: str, fix: str) -> Finding:
         return Finding(code, entry.path, entry.line, message, fix)
@@ -73,7 +73,9 @@ def is_readable(entry: Entry) -> bool:
 
 def _is_prefix(author: str) -> bool:
     kind, bracket, _ = author.rpartition(" ")[2].partition("(")
-    return kind.lower() in _COMMIT_TYPES and bool(bracket or kind == author)
+    if bracket:
+        return kind.lower() in _COMMIT_TYPES
+    return author.lower() in ("feat", "fix", "chore")  # "test" and "ci" are names that people use
 
 
 def _head_problem(entry: Entry) -> str | None:
@@ -98,9 +100,8 @@ def _stripped(text: str) -> str:
 
 
 def _unfilled(entry: Entry) -> str | None:
-    subject = entry.description[len(entry.prefix) :]
     kind, _, scope = entry.prefix.partition("(")
-    for part in (entry.author, kind, scope.partition(")")[0], subject, entry.verification):
+    for part in (entry.author, kind, scope.partition(")")[0], entry.subject, entry.verification):
         part = part.lower().replace(f"[{MARKER}]", "").replace(MARKER, "").strip(" \n;")
         if part[:1] == "<" and part.find(">") == len(part) - 1 and "://" not in part:
             return part
@@ -127,6 +128,7 @@ def _mentions(text: str) -> list[str]:
 
 
 def _names_a_path(text: str, exists: Callable[[str], bool]) -> bool:
+    code_spans = set(text.split("`")[1::2])
     for mention in _mentions(text):
         stem, dot, ending = name(mention).rpartition(".")
         is_file_name = bool(dot) and ending.isascii() and ending[:1].isalpha() and ending.isalnum()
@@ -135,7 +137,7 @@ def _names_a_path(text: str, exists: Callable[[str], bool]) -> bool:
         # "and/or", "e.g" and the word "docs" are prose, unless they are marked as more.
         if is_file_name and len(ending) <= 5 and len(stem + ending) > 2:
             return True
-        is_marked = f"`{mention}`" in text
+        is_marked = mention in code_spans
         if "/" in mention and mention.strip("/") and (is_marked or mention.endswith("/")):
             return True
         if (is_marked or not mention.isalpha() or not mention.islower()) and exists(mention):

@@ -29,10 +29,6 @@ def words(text: str) -> set[str]:
     return found
 
 
-def _subject(entry: Entry) -> str:
-    return entry.description[len(entry.prefix) :]
-
-
 def pair(gone: list[Entry], came: list[Entry]) -> dict[Entry, Entry]:
     """One to one and best first: under the same stamp, then under any."""
     groups: defaultdict[str | None, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
@@ -62,7 +58,7 @@ def _best_first(gone: list[Entry], came: list[Entry], *, same_stamp: bool) -> di
         return pairs
     share = _SAME_STAMP_SHARE if same_stamp else _OTHER_STAMP_SHARE
     # Interned, so that a whole rewritten changelog holds each word once.
-    words_of = {e: tuple(map(sys.intern, words(_subject(e)))) for e in (*gone, *came)}
+    words_of = {e: tuple(map(sys.intern, words(e.subject))) for e in (*gone, *came)}
     for _ in range(_ROUNDS):
         scored: list[tuple[float, int, int, Entry, Entry]] = []
         for old, candidates in _candidates(gone, came, words_of):
@@ -89,8 +85,8 @@ def _best_first(gone: list[Entry], came: list[Entry], *, same_stamp: bool) -> di
 def _same_subject(gone: list[Entry], came: list[Entry]) -> dict[Entry, Entry]:
     waiting: defaultdict[str, list[Entry]] = defaultdict(list)
     for new in reversed(came):
-        waiting[_subject(new)].append(new)
-    return {old: twins.pop() for old in gone if (twins := waiting.get(_subject(old)))}
+        waiting[new.subject].append(new)
+    return {old: twins.pop() for old in gone if (twins := waiting.get(old.subject))}
 
 
 def _candidates(

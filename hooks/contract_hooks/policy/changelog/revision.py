@@ -5,7 +5,8 @@ from functools import cached_property
 
 from contract_hooks.policy.change import Change
 from contract_hooks.policy.changelog.difference import Difference, only_in
-from contract_hooks.policy.changelog.entries import Entry, Parsed
+from contract_hooks.policy.changelog.entries import Entry
+from contract_hooks.policy.changelog.parsing import Parsed
 from contract_hooks.policy.findings import Unreadable
 from contract_hooks.policy.settings import Changelog
 from contract_hooks.policy.text import check_encoding

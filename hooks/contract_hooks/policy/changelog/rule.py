@@ -6,7 +6,8 @@ from itertools import islice
 from contract_hooks.policy.change import Change
 from contract_hooks.policy.changelog import form
 from contract_hooks.policy.changelog.coverage import Coverage
-from contract_hooks.policy.changelog.entries import MARKER, UNRELEASED, Entry, Parsed, latest
+from contract_hooks.policy.changelog.entries import MARKER, Entry, latest
+from contract_hooks.policy.changelog.parsing import UNRELEASED, Parsed
 from contract_hooks.policy.changelog.revision import Revision, Step
 from contract_hooks.policy.findings import Finding, Unreadable
 from contract_hooks.policy.settings import BREADCRUMB, Changelog

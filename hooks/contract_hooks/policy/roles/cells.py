@@ -4,6 +4,8 @@ import html
 import re
 import unicodedata
 
+from contract_hooks.policy.width import narrow
+
 _UNASSIGNED = ("unassigned", "未分配")
 _NOT_STARTED = (
     "",
@@ -28,7 +30,7 @@ _DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
 
 def plain(text: str) -> str:
     """Without case, width, invisible characters and Markdown marks."""
-    text = unicodedata.normalize("NFKC", html.unescape(text)).casefold().translate(_DASHES)
+    text = narrow(html.unescape(text)).casefold().translate(_DASHES)
     if not text.isprintable():
         text = "".join(c for c in text if unicodedata.category(c) != "Cf")
     # A link's text is the id unless it is a mere word, as in [log](https://host/session-1).

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from contract_hooks.policy.change import Change
-from contract_hooks.policy.changelog.entries import clock_time
+from contract_hooks.policy.clock import clock_time
 from contract_hooks.policy.findings import Finding, Unreadable
 from contract_hooks.policy.roles import cells
 from contract_hooks.policy.roles.role_file import RoleFile

@@ -1,11 +1,11 @@
 """TECH.md as its direction and the decisions recorded about it."""
 
 import re
-import unicodedata
 from datetime import date
 
 from contract_hooks.policy.markdown import Block, Markdown
 from contract_hooks.policy.roles import cells
+from contract_hooks.policy.width import narrow
 
 _TITLES = {
     "Non-goals": "nongoals?|非目标",
@@ -109,5 +109,5 @@ def _title(heading: Block, *, is_first: bool) -> str | None:
 
 def _wording(block: Block) -> str:
     """Rewrapping a paragraph or ticking a box does not change the direction."""
-    text = unicodedata.normalize("NFKC", block.text).casefold()
+    text = narrow(block.text).casefold()
     return "".join(re.sub(r"^\[[ x]\]", "", text).split())
