@@ -58,6 +58,8 @@ def test_symlinks_stay_inside(repo, target, codes):
         ("See @docs/guide.md, ask @lin or mail a@.claude/x.", []),
         ("`@.claude/rules.md`\n```\n@.claude/rules.md\n```", []),
         ("@.claude/settings.json", []),
+        ("Import helpers from @/lib/utils.", []),
+        ("@/etc/hosts", [OUTSIDE]),
         ("Read @.claude/rules.md.", [MIRROR]),
         ("- @./src/../.spec-first/audits/a.md", [AUDIT]),
         ("@shortcut/a.md", [AUDIT]),
@@ -92,7 +94,10 @@ def tangled(repo):
         *(path for path, _ in PATHS),
         *(".claude/x.md", "../secret", ".spec-first/governance/rule-maturity.json"),
         *(f".spec-first/audits/skill-audit/{name}" for name in ("summary.md", "raw.log")),
-        *(f".spec-first/app-audit/{name}" for name in ("run-1/status.json", "run-2/manifest.json")),
+        *(
+            f".spec-first/app-audit/{name}"
+            for name in ("run-9/status.json", "run-10/manifest.json")
+        ),
         ".spec-first/app-audit/logs/raw.log",
     ):
         repo.write(path, "12345678")
@@ -119,6 +124,7 @@ def test_filter(tangled):
         ".claude",
         "..",
     ]
+    dropped.append(r'".claude/\345\206\231.md"')  # as git quotes it
     paths = [*dropped, *kept]
     assert tangled.cli("context", "filter", input="\r\n".join(paths)).stdout.splitlines() == kept
     odd = b"a.py\0../.claude/x.md\0new\nline\xff\0"
@@ -170,7 +176,7 @@ SKILL_AUDIT = ".spec-first/audits/skill-audit"
         (".spec-first/governance --workflow spec-skill-audit", GOVERNANCE),
         (
             ".spec-first/app-audit --workflow spec-app-consistency-audit",
-            ".spec-first/app-audit/run-2/manifest.json",
+            ".spec-first/app-audit/run-10/manifest.json",
         ),
         (".spec-first/app-audit/logs --workflow spec-app-consistency-audit", "summary_missing"),
         ("--explicit .spec-first/audits/a.json --workflow spec-work", ".spec-first/audits/a.json"),

@@ -292,7 +292,17 @@ Version 1.0.0
 """
 
 
-@pytest.mark.parametrize("text", [KEEP_A_CHANGELOG, UNDERLINED, UNDERLINED.replace("-", "~")])
+SHAPES = {
+    "hashes": KEEP_A_CHANGELOG,
+    "sections at the version's level": KEEP_A_CHANGELOG.replace("\n## ", "\n### "),
+    "underlined": UNDERLINED,
+    "tildes": UNDERLINED.replace("-", "~"),
+    "overlined": re.sub(r"(.*)\n(-+)\n", r"\2\n\1\n\2\n", UNDERLINED),
+    "indented bullets": UNDERLINED.replace("* ", "  * "),
+}
+
+
+@pytest.mark.parametrize("text", SHAPES.values(), ids=SHAPES)
 class TestKeepAChangelog:
     @pytest.fixture(autouse=True)
     def set_up(self, repo, text):
@@ -305,6 +315,17 @@ class TestKeepAChangelog:
         repo.stage("CHANGELOG.md", f"- Above every version.\n\n{text}")
         assert repo.commit().codes == [MISSING]
         repo.replace("CHANGELOG.md", "spreadsheets.\n", "spreadsheets.\n- Anything.\n")
+        assert repo.commit().codes == []
+
+    def test_a_placeholder_is_no_entry_and_a_copy_is_refused(self, repo):
+        repo.replace("CHANGELOG.md", "spreadsheets.\n", "spreadsheets.\n- Nothing yet.\n")
+        assert repo.commit().codes == [MISSING]
+        assert repo.cli("changelog", "add", "Searching survives an empty index.").refused("copy")
+        repo.save()
+        repo.replace("CHANGELOG.md", "Nothing yet.", "Fix CI")
+        assert repo.commit().codes == []
+        repo.replace("CHANGELOG.md", "Unreleased", "1.1.0")
+        repo.replace("CHANGELOG.md", "Fix CI", "Fix CI (#12)")
         assert repo.commit().codes == []
 
     def test_a_release_needs_no_entry(self, repo):
@@ -325,7 +346,15 @@ class TestKeepAChangelog:
         assert repo.cli("changelog", "add", "Print faster.", "--section", section).status == 0
         text = repo.read("CHANGELOG.md")
         assert text.index("Unreleased") < text.index("Print faster.") < text.index("1.")
+        assert repo.git("diff", "--numstat").split()[1] == "0"
         assert repo.commit("-a").codes == []
+
+
+def test_add_follows_a_keep_a_changelog_that_grows_downwards(repo):
+    repo.stage("CHANGELOG.md", "## 1.9.0\n- One.\n## 1.10.0\n- Two.\n")
+    repo.configure('[[changelogs]]\nstyle = "keep-a-changelog"')
+    repo.cli("changelog", "add", "Three.")
+    assert repo.read("CHANGELOG.md").endswith("- Two.\n\n## [Unreleased]\n\n- Three.\n")
 
 
 class TestAdd:

@@ -115,6 +115,14 @@ def test_an_amend_that_removes_the_only_entry(repo):
     assert repo.commit("--amend").codes == [MISSING]
 
 
+def test_an_amend_that_removes_the_commits_waiver(repo):
+    repo.stage(".contract-waivers/w.txt", f"{MISSING} CHANGELOG.md: why")
+    repo.work("b", logged=False)
+    repo.git("rm", "-qr", ".contract-waivers")
+    assert repo.commit("--amend").codes == [MISSING]
+    assert repo.commit().codes == []
+
+
 def test_amending_the_first_commit(repo):
     repo.stage("src/b.py")
     assert repo.commit("--amend").codes == []
@@ -154,6 +162,12 @@ def test_a_conflict_settled_by_taking_one_side_loses_an_entry(diverged, side):
     assert diverged.commit().codes == [LOST]
     diverged.save()
     assert diverged.cli("audit", "HEAD^!", "--format", "json").codes == [LOST]
+    for base in ("HEAD^1", "HEAD^2", "HEAD^1~"):
+        assert diverged.check("--range", f"{base}..HEAD").codes[-1:] == [LOST]
+    show = diverged.check("--range", "HEAD^1~..HEAD").only["fix"].split("\n")[1]
+    diverged.log(diverged.run("sh", "-c", show).stdout.strip())
+    assert diverged.commit().codes == []
+    assert diverged.check("--range", "HEAD~^1~..HEAD").codes == []
 
 
 def test_a_conflict_settled_by_keeping_both_passes_and_may_be_amended(diverged):
@@ -220,6 +234,10 @@ def test_since_makes_one_entry_enough_for_a_branch(repo):
     repo.stage("src/c.py")
     assert repo.commit().codes == []
     assert repo.check("--range", "HEAD~..HEAD").codes == []
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "side")
+    assert repo.cli("audit", "main~..", "--format", "json").codes == []
+    repo.git("checkout", "-q", "side")
     repo.git("branch", "-qD", "main")
     repo.stage("src/d.py")
     assert repo.check("--staged").refused("since", "main")

@@ -108,6 +108,17 @@ def test_copied_skills_in_either_direction(empty, source, mirror):
     assert empty.commit().codes == ["mirror_edited"]
 
 
+def test_one_shared_name_makes_no_copy(empty):
+    files = {f".claude/agents/{name}.md": name for name in "abc"} | {"plugin/agents/a.md": "other"}
+    assert "pairs" not in adopt(empty, files)[1]["mirrors"]
+
+
+def test_a_changelog_that_a_tool_writes_needs_no_entry_by_hand(empty):
+    empty.stage(".changeset/config.json", "{}")
+    assert ".changeset" in empty.cli("init", *FROM).stdout
+    assert 'changelog_entry_missing = "warning"' in empty.read(".contract-hooks.toml")
+
+
 def test_drifted_copies(empty):
     files = {f"{root}/{n}/SKILL.md": n for root in ("skills", ".claude/skills") for n in "abc"}
     files |= {f".claude/{SKILL}": "drifted", "skills/[new].md": "", ".claude/skills/old.md": ""}

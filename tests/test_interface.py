@@ -92,6 +92,8 @@ def test_colour_and_progress_only_on_a_terminal(blocked):
         ('[[changelogs]]\npath = "../CHANGELOG.md"', "in the repository"),
         ("[changelogs]", "[[changelogs]]"),
         ('exclude = ["!"]', "not a valid pattern"),
+        ('exclude = ["[z-a]"]', "backward range"),
+        ('exclude = ["[[:digit:]]"]', "list the characters"),
         ('exclude = ["**/a/**/a/**/a/**/a/**/b"]', "limit"),
         ('[[registries]]\npath = "a.json"', "checks nothing"),
         ('[[registries]]\npath = "a"\npreset = "modality-contracts"\nknown.groups = []', '"group"'),

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -222,6 +223,41 @@ def test_sync_saves_a_hand_edit_and_an_unknown_skill(request, layout):
     assert repo.git("status", "--porcelain") == "?? .claude/skills/mine.md"
 
 
+def test_staging_saves_what_only_the_index_held(copied):
+    copied.stage(SOURCE, "staged\n")
+    copied.write(SOURCE, "on disk\n")
+    folder = re.search("staged before .* is in (.*)", sync(copied).stdout)[1]
+    assert Path(folder, SOURCE).read_text() == "staged\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        (".gitignore", "*.log"),
+        (".gitignore", "/.claude/skills/b/"),
+        (".gitattributes", "/skills/** text"),
+    ],
+)
+def test_ignore_rules_and_attributes_do_not_keep_a_copy_from_matching(copied, name, rule):
+    copied.stage(name, rule)
+    copied.stage("skills/b/run.log", "one\r\n")
+    sync(copied)
+    assert copied.commit().codes == []
+
+
+def test_pairs_may_form_a_chain_but_no_circle(repo):
+    def pairs(*names):
+        return ONLY + "".join(f'[[mirrors.pairs]]\nsource="{a}"\nmirror="{b}"\n' for a, b in names)
+
+    repo.stage("a/x.md")
+    repo.configure(pairs("cd", "bc", "ab"))
+    assert sync(repo).status == 0
+    assert (repo.commit().codes, repo.read("d/x.md")) == ([], "x\n")
+    assert repo.cli("guard", input=json.dumps(claude("b/x.md", repo.path))).status == 2
+    repo.configure(pairs("ab", "ba"))
+    assert sync(repo).refused("its own source")
+
+
 def test_sync_stages_a_mirror_under_an_ignored_folder(copied):
     copied.stage(".gitignore", ".claude/\n")
     copied.stage("skills/new.md")
@@ -249,6 +285,7 @@ def test_dangerous_mirrors_are_refused(repo, mirror):
 def test_sync_refuses_a_checkout_a_link_outside_and_a_missing_source(copied):
     copied.git("init", "-q", ".claude/skills/inner")
     assert sync(copied).refused("checkout")
+    shutil.rmtree(copied.path / ".claude/skills/inner")
     copied.link("out", "..", stage=False)
     copied.write(".contract-hooks.toml", PAIR.replace(".claude/skills", "out/x"))
     assert sync(copied).refused("outside")

@@ -137,6 +137,11 @@ def test_fix_drops_no_content_and_says_what_is_left(repo):
     assert repo.cli("packs", "fix", PACK).refused(f"{PACK}:1")
 
 
+def test_fix_rounds_no_number(repo):
+    repo.write(PACK, dump(meta(ranker=None)).replace('"total": 4', '"total": 1e-400'))
+    assert repo.cli("packs", "fix", PACK).refused("1e-400")
+
+
 def test_a_fix_that_is_cut_short_leaves_the_old_file_whole(repo):
     before = dump(meta(context_contract_version="v1"))
     file = repo.write(PACK, before)

@@ -6,7 +6,7 @@ import shlex
 from contextlib import suppress
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
@@ -77,6 +77,8 @@ json_values = st.recursive(
 @given(globs, st.lists(paths, min_size=8, max_size=8))
 def test_a_pattern_matches_what_pathspec_matches(glob, candidates):
     assume(glob.strip("/") and not glob.startswith("./") and glob.count("**") < 5)
+    if "[!a]" in glob:  # unlike git, pathspec lets it match a slash
+        candidates = [path.replace("/", "") for path in candidates]
     ours, theirs = Patterns([glob]), GitIgnoreSpec.from_lines([glob], backend="simple")
     assert list(map(ours.match, candidates)) == list(map(theirs.match_file, candidates))
 
@@ -121,6 +123,7 @@ def test_parsing_only_the_window_finds_what_parsing_everything_finds(style, head
 
 @pytest.mark.parametrize("style", ["breadcrumb", "keep-a-changelog"])
 @given(lines_of(*(line for line in CHANGELOG_LINES if line.strip() not in ("```", "~~~", "<!--"))))
+@example(["## Unreleased", " 1"])
 def test_an_added_entry_is_one_and_no_other_is_touched(style, lines):
     text, line = "\n".join(lines), entry()
     assume(not any(mark in text for mark in ("```", "~~~", "<!--")))
@@ -187,6 +190,7 @@ def test_pairing_is_one_to_one_keeps_its_share_and_leaves_no_pair_unmade(gone, c
         *roles().split("\n"), "| a | b |", "|-|-|", "| 作者 | 林 | <x> |", "role | session | who"
     )
 )
+@example(["| author | lin | s-1 | done |", "| --- | --- | --- | --- |"])
 def test_after_a_claim_the_role_is_recorded(lines):
     text = "\n".join(lines)
     assume(not any(mark in text for mark in ("```", "~~~", "<!")))

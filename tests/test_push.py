@@ -132,6 +132,19 @@ def test_a_revert_excuses_no_other_commit(pushed):
     assert pushed.push().codes == [MISSING]
 
 
+def test_naming_a_commit_that_does_not_exist_makes_no_revert(pushed):
+    pushed.stage("src/b.py")
+    pushed.save("feature\n\nThis reverts commit deadbeef.")
+    assert pushed.push().codes == [MISSING]
+
+
+def test_notes_are_not_the_projects_files(pushed):
+    pushed.work("b", logged=False)
+    for text in ("one", "two"):
+        pushed.git("notes", "append", "-m", text)
+        assert pushed.push("origin", "refs/notes/commits").codes == []
+
+
 def test_bots_and_fixups_need_no_entry(pushed):
     pushed.stage("src/b.py")
     pushed.save("bump", "--author", "renovate[bot] <bot@example.invalid>")

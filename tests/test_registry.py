@@ -195,6 +195,7 @@ def declare(repo, path="tools.json", schema=None, more=""):
         ("t.yml", "a: 1\n---\nb: 2", 2, "not valid YAML"),
         ("t.toml", "a = 1\na = 2", 2, "not valid TOML"),
         ("t.toml", "a = nan", None, "finite"),
+        pytest.param("t.toml", f"a = 0x{'f' * 5000}", None, "finite", id="huge"),
     ],
 )
 def test_unreadable_registries(repo, path, text, line, words):
@@ -208,7 +209,7 @@ def test_unreadable_registries(repo, path, text, line, words):
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("t.yaml", "base: &b {d: 2026-01-01}\n<<: *b\non: no\n1: x\n"),
+        ("t.yaml", "base: &b {d: 2026-01-01}\n<<: *b\non: no\n1: 2026_01\n"),
         ("t.toml", 'd = 2026-01-01\non = "no"\n1 = "x"'),
     ],
 )
@@ -238,10 +239,10 @@ def test_unique_and_references(repo, path, text, lines):
 
 
 def test_a_pointer_that_matches_nothing_is_a_warning(repo):
-    declare(repo, more='unique = ["/tools/*/idd", "/tools/*/tags/*", "/absent/*/id"]')
+    declare(repo, more='unique = ["/tools/*/idd", "/tools/*/tags/*", "/absent/*/id", "/tool/*/id"]')
     repo.stage("tools.json", '{"tools": [{"id": 1, "tags": []}]}')
     result = repo.commit()
-    assert (result.status, result.codes) == (0, ["registry_pointer_unmatched"])
+    assert (result.status, result.codes) == (0, ["registry_pointer_unmatched"] * 2)
 
 
 @pytest.mark.parametrize(
@@ -277,6 +278,24 @@ def test_a_schema_that_cannot_be_resolved_never_passes(repo, kind):
     declare(repo, schema=schema)
     repo.stage("tools.json", "{}")
     assert repo.commit().places[0][:2] == (UNREADABLE, "schemas/tools.json")
+
+
+def test_bundled_schemas_and_ids_in_other_folders(repo):
+    part = {"$id": "https://schemas.invalid/part.json", "$ref": "name.json"}
+    repo.stage("common/name.json", '{"$id": "https://schemas.invalid/name.json", "type": "string"}')
+    bundle = {"$id": "https://schemas.invalid/s.json", "$ref": "part.json", "$defs": {"p": part}}
+    declare(repo, schema=bundle)
+    repo.stage("tools.json", "1")
+    assert repo.commit().places == [(SCHEMA, "tools.json", 1)]
+
+
+def test_a_deleted_ref_is_not_replaced_by_a_namesake(repo):
+    repo.stage("schemas/old/defs.json", '{"$id": "https://schemas.invalid/v1/defs.json"}')
+    repo.stage("schemas/defs.json", "{}")
+    repo.stage("tools.json", "1")
+    declare(repo, schema={"$ref": "defs.json"})
+    repo.git("rm", "-q", "schemas/defs.json")
+    assert repo.commit().codes == [UNREADABLE]
 
 
 def test_a_new_registry_is_checked_and_an_old_fault_blocks_nobody(repo):

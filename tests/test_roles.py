@@ -40,6 +40,9 @@ def claim(repo, role, session, *options):
         "_s-1_",
         "[s-1](http://a/b)",
         "s-9, s-1",
+        "s-1 (same session)",
+        "s-9 / s-1",
+        "`s-9` `s-1`",
     ],
 )
 def test_the_verifier_is_not_the_author_however_it_is_typed(repo, verifier):
@@ -49,7 +52,13 @@ def test_the_verifier_is_not_the_author_however_it_is_typed(repo, verifier):
 
 @pytest.mark.parametrize(
     ("author", "verifier"),
-    [("s-1", "s-11"), ("opus, s-1", "opus, s-2"), ("[log](http://a/1)", "[log](http://a/2)")],
+    [
+        ("s-1", "s-11"),
+        ("opus, s-1", "opus, s-2"),
+        ("opus-4 (s-1)", "opus-4 (s-2)"),
+        ("26/09/09", "26/09/30"),
+        ("[log](http://a/1)", "[log](http://a/2)"),
+    ],
 )
 def test_sessions_that_differ(repo, author, verifier):
     repo.stage(ROLE, roles(author, verifier))
@@ -81,6 +90,10 @@ def test_any_author_row_counts_and_so_does_the_base_version(repo):
         "xx",
         "待定",
         "未开始填写",
+        "待定（验收时填写）",
+        "TBD - later",
+        "$SESSION_ID",
+        "同上",
     ],
 )
 def test_placeholders(repo, cell):
@@ -101,6 +114,18 @@ def test_unassigned_holds_until_the_work_starts_and_not_for_the_checker(repo):
     ("text", "codes"),
     [
         (CHINESE, []),
+        (CHINESE.replace("不得与 author 同会话", "与 author 的会话必须隔离"), []),
+        (
+            CHINESE.replace("不得与 author 同会话", "可以与 author 同会话，不得改方向"),
+            ["role_boundary_missing"],
+        ),
+        (CHINESE.replace("未分配 | 未开始", "未分配（须新会话） | 未开始，等待批准"), []),
+        (roles(status="Not started yet"), []),
+        (roles() + "\n| date | role | session |\n|-|-|-|\n| today | verifier | |", []),
+        (
+            "| role | session |\n|-|-|\n| author | 1 |\n" + roles().partition("started |\n\n")[2],
+            ["role_table_missing"],
+        ),
         (roles().replace("role | who | session | status", "a | b | c | d"), []),
         (
             "| session | role | who |\n|-|-|-|\n" + "| 1 | author | a |\n| 2 | implementer | a |\n"
@@ -150,6 +175,14 @@ def test_the_checker_works_outside_a_repository(repo):
     ("approval", "codes"),
     [
         (APPROVED, []),
+        ("- Direction approved by wang on 2026-09-30", []),
+        ("- Direction: approved (2026-09-30, wang)", []),
+        ("- 方向确认：通过\n  - 时间：2026年9月30日\n  - 审批人：小王", []),
+        ("- 方向确认：通过（时间：2026-09-30，\n  确认人：小王）", []),
+        (f"{APPROVED}\n- 方向确认：已驳回（时间：2026-10-01）", [NOT_APPROVED]),
+        (APPROVED.replace("- ", "- [ ] "), [NOT_APPROVED]),
+        (f"- ~~{APPROVED[2:]}~~", [NOT_APPROVED]),
+        ("- Direction: approved (2026-09-30, by the author)", [SELF]),
         ("- 方向确认：通过（时间：2026-09-30 16:20 CST，确认人：小王）", []),
         ("**Direction:** Approved by Wang on 2026-09-30", []),
         ("- Direction: approved (2026-09-30, by wang / claude)", []),
@@ -188,6 +221,7 @@ def approved(repo):
     [
         ("To be worked out.", "See src/a.py:12.", []),
         ("Answer queries offline.", "Answer queries\noffline.  ", []),
+        ("offline", "_offline_", []),
         ("offline", "online", [CHANGED]),
         ("popularity", "recency", [CHANGED]),
         ("on disk.", "on disk.\n\n### Cache\n\nAnd in memory.", [CHANGED]),
@@ -204,6 +238,59 @@ def test_a_new_approval_allows_a_new_direction_but_retyping_the_old_one_does_not
     assert approved.commit().codes == [CHANGED]
     approved.stage(TECH, tech(f"{APPROVED}\n{APPROVED}", goal="Other."))
     assert approved.commit().codes == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("wang", "wang wei"), ("09-30", "09-01"), ("30,", "30 10:00,")]
+)
+def test_correcting_an_approval_is_no_new_one(approved, old, new):
+    approved.stage(TECH, tech(APPROVED.replace(old, new), goal="Other."))
+    assert approved.commit().codes == [CHANGED]
+
+
+@pytest.mark.parametrize(
+    ("title", "codes"),
+    [
+        *(
+            (title, [CHANGED])
+            for title in (
+                "背景与目标",
+                "二、设计方案",
+                "II. Goals",
+                "Approach: cache",
+                "目标 Goals",
+            )
+        ),
+        *((title, []) for title in ("测试方案", "Rollback approach")),
+    ],
+)
+def test_which_titles_are_the_direction(repo, title, codes):
+    repo.stage(ROLE, roles(status="done"))
+    repo.stage(TECH, f"# 技术方案\n## {title}\nOne.\n## 审批记录\n{APPROVED}")
+    assert repo.commit().codes == []
+    repo.replace(TECH, "One", "Two")
+    assert repo.commit().codes == codes
+
+
+def test_a_spec_that_moves_keeps_its_direction(approved):
+    approved.git("mv", "specs/search", "specs/find")
+    assert approved.check("--staged").codes == []
+    approved.replace("specs/find/TECH.md", "offline", "online")
+    assert approved.commit().codes == [CHANGED]
+
+
+def test_two_approved_changes_merge(approved):
+    later = APPROVED.replace("09-30", "10-01")
+    approved.stage(TECH, tech(f"{APPROVED}\n\nNotes\n\nMore notes"))
+    approved.git("branch", "side", approved.save())
+    approved.replace(TECH, "offline", "online")
+    approved.replace(TECH, APPROVED, f"{later}\n{APPROVED}")
+    assert approved.commit().codes == []
+    approved.git("checkout", "-q", "side")
+    approved.replace(TECH, "on disk", "in memory")
+    approved.replace(TECH, "More notes", later.replace("01", "02"))
+    assert approved.commit().codes == []
+    assert approved.run("git", "merge", "main").codes == []
 
 
 def test_a_change_after_an_approval_in_the_same_range(repo):
@@ -271,6 +358,13 @@ class TestClaim:
         repo.cli("roles", "claim", "specs/search", "implementer", env=env, cwd="src")
         expected = CHINESE.replace("未分配 | 未分配 | 未开始", "lin | t\\|1 | 进行中")
         assert repo.read(ROLE) == expected.replace("\n", "\r\n")
+
+    def test_comments_and_extra_cells_stay(self, repo):
+        repo.write(ROLE, roles(verifier="TBD <!-- a new one --> | pending | 备注"))
+        claim(repo, "verifier", "s-9")
+        assert "| lin | s-9 <!-- a new one --> | in progress | 备注 | not started |" in repo.read(
+            ROLE
+        )
 
     def test_an_earlier_author_session_stays_barred(self, repo):
         claim(repo, "author", "s-1")

@@ -12,6 +12,12 @@ from contract_hooks.policy.tree import LINK, SUBMODULE, Tree, join, name, parent
 _FILE_NAMES = [stem + ending for stem in NAMES for ending in (".md", ".rst", ".txt", "")]
 _NOT_PACKAGES = {"node_modules", "vendor", "third_party", "fixtures", "testdata", "tests", "test"}
 _PACKAGE_MARKS = (*MANIFESTS, "setup.py", "go.mod", "pom.xml", "pubspec.yaml", "composer.json")
+_GENERATORS = (
+    ".changeset/config.json",
+    "release-please-config.json",
+    "cliff.toml",
+    "towncrier.toml",
+)
 _RECENT = 20
 
 
@@ -80,10 +86,18 @@ def severity_table(tree: Tree, settings: Settings, plan: Plan) -> list[str]:
             dated = sorted((e for e in entries if e.moment), key=lambda e: str(e.moment))
             for entry in {*dated[-_RECENT:], *latest(entries)}:
                 codes |= {fault.code: None for fault in form.faults(entry, log, [tree])}
+    if codes:
+        plan.reasons.append(
+            f"changelog: recent entries fail {', '.join(sorted(codes))}; made warnings."
+        )
+    if generator := next(filter(tree.entry, _GENERATORS), None):
+        codes["changelog_entry_missing"] = None
+        plan.reasons.append(
+            f"changelog: {generator} says that a tool writes it, so a missing entry is a warning."
+        )
     if not codes:
         return []
-    plan.reasons.append(
-        f"changelog: recent entries fail {', '.join(sorted(codes))}; made warnings."
+    comment = (
+        "# These do not fit how the changelog is kept today. Remove a line to enforce its check."
     )
-    comment = "# Recent entries did not meet these. Remove a line to enforce its check."
     return ["", "[severity]", comment, *(f'{code} = "warning"' for code in sorted(codes))]

@@ -30,7 +30,8 @@ def mirror_tables(tree: Tree, files: dict[str, Entry], defaults: Settings, plan:
         if drifted:
             plan.reasons.append(
                 f"mirrors: {count(len(drifted), 'file')} there already drifted: {some(drifted)}. "
-                "Listed as hand-written; remove the lines and run `mirrors sync` to end the drift."
+                "Listed as hand-written; remove the lines and run `mirrors sync` to end the drift. "
+                "If a generator writes them, give the pair its `command`."
             )
         hand_written += map(literal, drifted)
         tables += ["", "[[mirrors.pairs]]", f"source = {toml_value(source)}"]
@@ -100,6 +101,7 @@ def _twins(
         for root, shared in present.items()
         if shared * 2 >= min(len(own), len(tree.files(root)))
         and (name(root) == name(folder) or identical[root] * 2 >= len(own))
+        and (identical[root] or shared * 2 > len(own))
         and _NOT_SOURCES.isdisjoint(root.split("/"))
     ]
     return sorted(likely, key=lambda root: (-identical[root], -present[root], len(root), root))

@@ -91,6 +91,8 @@ def _round_trip(text: str) -> YAML:
 
 def _origin(repo: str | None, rev: str | None) -> tuple[str, str]:
     """What was asked for, completed from how this program was installed."""
+    if repo and os.path.isdir(repo):
+        repo = os.path.abspath(repo)  # pre-commit would not look for it from this folder
     if repo and rev:
         return repo, rev
     folder, found_repo, found_rev = (repo, repo, None) if repo else _installation()

@@ -6,6 +6,7 @@ from contract_hooks.errors import CannotCheck
 from contract_hooks.policy.changelog import form
 from contract_hooks.policy.changelog.drafting import breadcrumb, current_version, place
 from contract_hooks.policy.changelog.entries import MARKER, Entry
+from contract_hooks.policy.changelog.parsing import Parsed
 from contract_hooks.policy.settings import BREADCRUMB, Changelog
 from contract_hooks.policy.tree import Tree
 from contract_hooks.repo import writing
@@ -56,6 +57,11 @@ def main(argv: list[str]) -> int:
     for fault in form.faults(Entry(path, 1, entry[2:]), log, [checkout.disk]):
         if log.style == BREADCRUMB and checkout.settings.severity(fault.code) == "error":
             raise CannotCheck(f"nothing was written: {fault.code}: {fault.message}; {fault.fix}")
+    text = checkout.disk.text(path) if checkout.disk.entry(path) else ""
+    if entry[2:] in text and any(
+        e.text == entry[2:] for e in Parsed(path, text, log.style).entries
+    ):
+        raise CannotCheck(f"{path} has this very entry, and a copy does not count; add a detail")
     line, content = with_entry(checkout.disk, log, entry, options.section)
     writing.replace(writing.writable(checkout.root, path), content)
     say(f"{path}:{line}: {entry}")
@@ -72,5 +78,5 @@ def with_entry(tree: Tree, log: Changelog, entry: str, section: str) -> tuple[in
     """The entry's line, and the file with the entry in it."""
     path = tree.find(log.path)
     after, lines = place(tree.text(path) if path else "", log.style, entry, section)
-    line = after + 1 + next(i for i, text in enumerate(lines) if text[1:] == entry[1:])
+    line = after + 1 + next(i for i, text in enumerate(lines) if text.endswith(entry[1:]))
     return line, writing.insert_lines(tree.read(path) if path else b"", after, lines)

@@ -14,7 +14,7 @@ from contract_hooks.report import report
 
 
 def main(argv: list[str]) -> int:
-    parser = Parser("check-roles", __doc__, "specs/search/ROLE.md", "specs/*")
+    parser = Parser("check-roles", __doc__, "specs/search/ROLE.md", "specs/*/")
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a ROLE.md, or its folder")
     parser.add_format()
     options = parser.parse_args(argv)

@@ -91,7 +91,8 @@ class _Bundle:
     def _folder(self, folder: str, code: str | None, *, is_explicit: bool) -> None:
         root, disk = self._checkout.root, self._checkout.disk
         if code is None or code == MIRROR:
-            for file in sorted(disk.files(folder)) if code else worktree.listed(root, folder):
+            # A folder that git ignores altogether was still asked for.
+            for file in (not code and worktree.listed(root, folder)) or sorted(disk.files(folder)):
                 # Naming an ordinary folder is no request for the runtime state inside it.
                 self.request(
                     os.path.join(root, file), is_explicit=bool(code) and is_explicit, shown=file

@@ -1,6 +1,7 @@
 """Copy paths from standard input, dropping those that may not be ordinary context."""
 
 import os
+import re
 import sys
 
 from contract_hooks.commands.arguments import Parser
@@ -9,6 +10,8 @@ from contract_hooks.errors import CannotCheck
 from contract_hooks.policy.classifier import classify
 from contract_hooks.policy.text import BOM
 from contract_hooks.repo.canonical import Canonical
+
+_QUOTED = rb'"(?:[^"\\]|\\[abtnvfr"\\]|\\(?!000)[0-3][0-7][0-7])*"'
 
 
 def main(argv: list[str]) -> int:
@@ -23,6 +26,14 @@ def main(argv: list[str]) -> int:
             raise CannotCheck("standard input has NUL bytes; pass -z")
         data = data.removeprefix(BOM).replace(b"\r\n", b"\n")
     paths = filter(None, data.split(end))
-    kept = [path + end for path in paths if not classify(canonical(os.fsdecode(path)), mirrors)]
+    name = os.fsdecode if end == b"\0" else _unquoted
+    kept = [path + end for path in paths if not classify(canonical(name(path)), mirrors)]
     sys.stdout.buffer.writelines(kept)
     return 0
+
+
+def _unquoted(line: bytes) -> str:
+    """Without -z, git writes an unusual name in quotes, with C's escapes."""
+    if line.startswith(b'"') and re.fullmatch(_QUOTED, line):
+        line = line[1:-1].decode("unicode_escape").encode("latin-1")
+    return os.fsdecode(line)

@@ -9,7 +9,7 @@ import sys
 
 from contract_hooks.errors import CannotCheck
 from contract_hooks.policy import config
-from contract_hooks.policy.classifier import MIRROR, is_mirror, is_paired
+from contract_hooks.policy.classifier import MIRROR, is_hand_written, is_mirror, is_paired
 from contract_hooks.policy.tree import below
 from contract_hooks.repo.disk import Disk, find_root, inside
 
@@ -65,9 +65,11 @@ def _refusal(file: str) -> str | None:
     except CannotCheck as error:
         raise CannotCheck(f"guard cannot judge {path}: {error}") from None
     mirrors = settings.mirrors
-    if not is_mirror(path, mirrors) or settings.exclude.match(path):
+    # One pair's mirror may be the next one's source, and is no place to edit for that.
+    is_copy = is_paired(path, mirrors) and not is_hand_written(path, mirrors)
+    if not (is_copy or is_mirror(path, mirrors)) or settings.exclude.match(path):
         return None
-    code = "mirror_edited" if is_paired(path, mirrors) else MIRROR
+    code = "mirror_edited" if is_copy else MIRROR
     # Where the home folder is a repository of dotfiles, ~/.claude is still the host's own state.
     is_host_state = root == os.path.realpath(os.path.expanduser("~")) and not config.stored(disk)
     if settings.severity(code) != "error" or is_host_state:

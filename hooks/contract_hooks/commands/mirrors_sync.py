@@ -6,6 +6,7 @@ Whatever this replaces that HEAD does not hold is saved first, and a failure res
 import os
 import signal
 import sys
+from graphlib import CycleError, TopologicalSorter
 
 from contract_hooks.commands.arguments import Parser
 from contract_hooks.commands.checkout import Checkout
@@ -14,7 +15,7 @@ from contract_hooks.policy.classifier import is_hand_written
 from contract_hooks.policy.mirrors.lock import render_lock
 from contract_hooks.policy.settings import LOCK, overlap
 from contract_hooks.policy.tree import Tree, below
-from contract_hooks.policy.wording import count, git_path, some
+from contract_hooks.policy.wording import count, some
 from contract_hooks.repo import git, staging, writing
 from contract_hooks.repo.mirroring import Mirror, generate
 from contract_hooks.repo.repository import Repository
@@ -33,30 +34,57 @@ def main(argv: list[str]) -> int:
     os.chdir(root)  # the current folder may be one that gets cleared
     commit = Repository().head
     head = commit.tree if commit else Tree()
-    declared = [Mirror(root, pair, settings, head) for pair in settings.mirrors.pairs]
-    mirrors = [mirror for mirror in declared if not mirror.is_link]
-    # A mirror that is another's source comes first.
-    mirrors.sort(key=lambda mirror: any(overlap(mirror.source, other.path) for other in declared))
-    skipped = _sync_or_restore(checkout, mirrors, head)
+    declared = [Mirror(root, pair, settings) for pair in settings.mirrors.pairs]
+    mirrors = _sources_first([mirror for mirror in declared if not mirror.is_link], head)
+    salvage = Salvage(root)
+    skipped = _sync_or_restore(checkout, mirrors, salvage, head)
     for mirror in declared:
         state = "is a symlink, and was left alone" if mirror.is_link else f"follows {mirror.source}"
         say(f"{mirror.path} {state}")
     if skipped:
         say(f"Left as they are, because of a symlink that you must remove: {some(skipped, 10)}")
-    locks = [LOCK] * any(mirror.command for mirror in mirrors)
     if should_stage and mirrors:
-        staging.stage(root, mirrors)
-        for lock in locks:
-            git.run("add", "--force", "--", git.literal(lock))
+        _stage(root, mirrors, salvage, head)
     elif mirrors:
-        paths = [*(path for mirror in mirrors for path in (mirror.source, mirror.path)), *locks]
-        words = " ".join(map(git_path, dict.fromkeys(paths)))
-        say(f"Stage them with --stage, or: git add -A -- {words}")
+        say("Nothing was staged; --stage does that too.")
     return int(bool(skipped))
 
 
-def _sync_or_restore(checkout: Checkout, mirrors: list[Mirror], head: Tree) -> list[str]:
-    salvage = Salvage(checkout.root)
+def _sources_first(mirrors: list[Mirror], head: Tree) -> list[Mirror]:
+    """A mirror may be another's source."""
+    feeding = {m: [other for other in mirrors if overlap(m.source, other.path)] for m in mirrors}
+    for mirror in mirrors:
+        if not (feeding[mirror] or os.path.exists(mirror.source) or head.holds(mirror.source)):
+            raise mirror.refusal(f"its source, {mirror.source}, does not exist")
+    try:
+        return list(TopologicalSorter(feeding).static_order())
+    except CycleError as cycle:
+        raise cycle.args[1][0].refusal("it is its own source, through other pairs") from None
+
+
+def _stage(root: str, mirrors: list[Mirror], salvage: Salvage, head: Tree) -> None:
+    before = staging.entries(mirrors)
+    staging.stage(root, mirrors)
+    if any(mirror.command for mirror in mirrors):
+        git.run("add", "--force", "--", git.literal(LOCK))
+    after = staging.entries(mirrors)
+    changed = sorted(p for p in before.keys() | after.keys() if before.get(p) != after.get(p))
+    say(f"Staged {some(changed, 10)}" if changed else "All of it was staged already.")
+    still_staged = {blob for _, blob in after.values()}
+    displaced = {
+        path: entry[1]
+        for path in changed
+        if (entry := before.get(path))
+        and entry != head.entry(path)
+        and entry[1] not in still_staged
+    }
+    if displaced:
+        say(f"What was staged before for {some(list(displaced))} is in {salvage.keep(displaced)}")
+
+
+def _sync_or_restore(
+    checkout: Checkout, mirrors: list[Mirror], salvage: Salvage, head: Tree
+) -> list[str]:
     stops = [
         getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
     ]

@@ -1,14 +1,18 @@
 """Rank the lists of context packs, rebuild each text and set meta. No content is dropped."""
 
 import json
+from decimal import Decimal
+from functools import partial
 
 from contract_hooks.commands.arguments import Parser
 from contract_hooks.commands.checkout import Checkout
+from contract_hooks.errors import CannotCheck
 from contract_hooks.policy.documents.json_text import parse_json, render_like
 from contract_hooks.policy.findings import exit_status
 from contract_hooks.policy.judge import graded
 from contract_hooks.policy.packs.fixing import fix
 from contract_hooks.policy.packs.rule import check_pack
+from contract_hooks.policy.wording import shorten
 from contract_hooks.repo import writing
 from contract_hooks.repo.user import program
 from contract_hooks.report import report
@@ -30,6 +34,7 @@ def main(argv: list[str]) -> int:
         if json.dumps(document.data) == before:
             say(f"{path}: unchanged")
             continue
+        json.loads(text, parse_float=partial(_require_exact, path))
         content = writing.like(disk.read(path), render_like(text, document.data))
         writing.replace(writing.writable(checkout.root, path), content)
         say(f"{path}: fixed")
@@ -37,3 +42,8 @@ def main(argv: list[str]) -> int:
     findings = graded("packs", left, settings)
     report(findings, "text")
     return exit_status(findings)
+
+
+def _require_exact(path: str, literal: str) -> None:
+    if Decimal(literal) != Decimal(repr(float(literal))):
+        raise CannotCheck(f"{path}: rewriting would round {shorten(literal)}; make it a string")

@@ -11,7 +11,8 @@ from contract_hooks.policy import config
 from contract_hooks.policy.change import Change
 from contract_hooks.policy.findings import Finding, distinct, exit_status
 from contract_hooks.policy.judge import judge
-from contract_hooks.policy.settings import Settings
+from contract_hooks.policy.settings import WAIVERS, Settings
+from contract_hooks.policy.tree import below
 from contract_hooks.policy.wording import count, quote
 from contract_hooks.repo.repository import Repository
 from contract_hooks.repo.staged import Index
@@ -53,7 +54,9 @@ class Verdict:
 
     def staged(self, index: Index) -> list[Finding]:
         findings = self.judged(index.change())
-        if exit_status(findings) and "GIT_INDEX_FILE" in os.environ:
+        # Removing a waiver passes, unless it is an amend that takes it from its own commit.
+        drops_waiver = any(not entry and below(WAIVERS, path) for path, entry in index.diff.items())
+        if (exit_status(findings) or drops_waiver) and "GIT_INDEX_FILE" in os.environ:
             from contract_hooks.repo.invocation import commit_options
 
             amend, message = commit_options()

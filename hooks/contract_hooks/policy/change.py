@@ -79,6 +79,11 @@ class Change:
             touched.update(diff)
         return self._included(touched)
 
+    @property
+    def inner_merges(self) -> list[Commit]:
+        """The merges among its commits, unless it is nothing but that merge."""
+        return [each for each in self.commits if len(self.commits) > 1 and len(each.parents) > 1]
+
     def concerns(self, paths: Collection[str], newly_declared: Collection[int] = ()) -> bool:
         """Whether these files, which must agree, stand together as they do in no base.
 

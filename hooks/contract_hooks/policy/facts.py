@@ -61,7 +61,8 @@ class Surroundings(Protocol):
 
     def merge_bases(self, trees: Sequence[Tree]) -> Sequence[Tree]: ...
 
-    def fork_point(self, ref: str, trees: Sequence[Tree]) -> Tree: ...
+    def fork_point(self, ref: str, tip: Tree, bases: Sequence[Tree]) -> Tree:
+        """Where the branch that ends in `tip` left `ref`."""
 
     def earlier_versions(self, tree: Tree, path: str) -> Iterator[Tree]:
         """Recent ancestors of `tree`, newest first, one for each version of the file."""

@@ -4,8 +4,9 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
-# What an input method types in place of a table's pipes and a heading's space.
-_STRUCTURAL = str.maketrans({"｜": "|", "\u3000": " "})
+# What an input method types in place of a table's pipes and a heading's space. A stray CR would
+# count as a line end, and shift the line numbers.
+_STRUCTURAL = str.maketrans({"｜": "|", "\u3000": " ", "\r": " "})
 
 
 class Block:
@@ -16,6 +17,7 @@ class Block:
         self.level = level
         self.info = info
         self.cells: list[str] = []
+        self.is_header = False
 
 
 @cache
@@ -44,6 +46,7 @@ class Markdown:
                 content = _without_comments(token.content)
                 opener = before.tag if before and token.type == "inline" else ""
                 if opener in ("th", "td"):
+                    self.blocks[-1].is_header = opener == "th"
                     self.blocks[-1].cells.append(content.strip())
                 elif opener.startswith("h"):
                     self.blocks.append(Block("heading", line, content, level=int(opener[1])))

@@ -44,6 +44,8 @@ class _Pattern:
             raise ValueError(f'"{line}" is not a valid pattern')
         if glob.split("/").count("**") > _MAX_DOUBLE_STARS:
             raise ValueError(f'"{line}" is over the limit of {_MAX_DOUBLE_STARS} "**" in a pattern')
+        if "[" in glob and not _has_valid_sets(glob):
+            raise ValueError(f'"{line}" has a backward range or a [:class:]; list the characters')
         self.folders_only = glob.endswith(("/", "/**"))
         self.matches = self._plain_comparison() or self._wildcard_match
 
@@ -82,6 +84,13 @@ class _Pattern:
         glob = f"\\{self._glob}" if self._glob[0] in "!#" else self._glob
         source, _ = GitIgnoreSpecPattern.pattern_to_regex(glob)
         return re.compile(_without_backtracking(source or "(?!)"))
+
+
+def _has_valid_sets(glob: str) -> bool:
+    """Checked here so that it is a configuration error, and not pathspec's `re.error` later."""
+    sets = re.findall(r"\\.|\[[!^]?(\]?[^\]/]*)\]", glob)
+    ranges = (pair for members in sets for pair in re.findall("(?=(.)-(.))", members))
+    return all(low <= high for low, high in ranges) and not any("[" in each for each in sets)
 
 
 def _without_backtracking(source: str) -> str:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from contract_hooks.errors import CannotCheck
 from contract_hooks.policy.classifier import is_hand_written
 from contract_hooks.policy.settings import Pair, Settings, overlap
-from contract_hooks.policy.tree import LINK, Tree, below, join, name
+from contract_hooks.policy.tree import LINK, below, join, name
 from contract_hooks.policy.wording import shell_word
 from contract_hooks.repo import git
 from contract_hooks.repo.disk import Disk, inside
@@ -21,7 +21,7 @@ from contract_hooks.repo.worktree import listed
 class Mirror:
     """A pair as it lies on disk. Raises CannotCheck if it is not safe to rewrite."""
 
-    def __init__(self, root: str, pair: Pair, settings: Settings, head: Tree) -> None:
+    def __init__(self, root: str, pair: Pair, settings: Settings) -> None:
         self._root, self._settings = root, settings
         self.command = pair.command
         disk = Disk(root)
@@ -31,22 +31,20 @@ class Mirror:
         if self.is_link:
             return
         if overlap(self.source, self.path):
-            raise self._refusal(f"it overlaps its source, {self.source}")
-        if not os.path.exists(self._file(self.source)) and not head.holds(self.source):
-            raise self._refusal(f"its source, {self.source}, does not exist")
+            raise self.refusal(f"it overlaps its source, {self.source}")
         parts = self.path.split("/")
         folders = ["/".join(parts[:size]) for size in range(1, len(parts) + 1)]
         if any(disk.listing(folder).get(".git") for folder in folders) or any(
             "/.git/" in f"/{path}/" for path in disk.files(self.path)
         ):
-            raise self._refusal("it holds a checkout, or lies in one")
+            raise self.refusal("it holds a checkout, or lies in one")
         paths = map(git.literal, (self.source, self.path))
         if any(line[0] == "S" for line in git.names(git.run("ls-files", "-tz", "--", *paths))):
-            raise self._refusal(
+            raise self.refusal(
                 "a sparse checkout leaves part of it, or of its source, off the disk"
             )
         # A mirror under an ignored folder is committed by force, so nothing in it is ignored.
-        probe = f"./{self.path}" + "/" * os.path.isdir(self._file(self.source))
+        probe = f"./{self.path}" + "/" * (not os.path.isfile(self._file(self.source)))
         self.is_ignored = (
             git.answer("check-ignore", "--no-index", "--", probe, cwd=root) is not None
         )
@@ -57,10 +55,10 @@ class Mirror:
     def _real(self, path: str) -> str:
         real = inside(self._root, os.path.realpath(self._file(path)))
         if not real or ".git" in real.lower().split("/"):
-            raise self._refusal(f"a symlink leads {path} to the root, into .git or outside")
+            raise self.refusal(f"a symlink leads {path} to the root, into .git or outside")
         return real
 
-    def _refusal(self, cause: str) -> CannotCheck:
+    def refusal(self, cause: str) -> CannotCheck:
         return CannotCheck(f"{self.path}: nothing was synced: {cause}")
 
     def is_left_alone(self, path: str) -> bool:

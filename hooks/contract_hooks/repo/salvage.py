@@ -7,8 +7,9 @@ import time
 from contextlib import suppress
 
 from contract_hooks.policy.tree import Tree
-from contract_hooks.repo import git
+from contract_hooks.repo import git, writing
 from contract_hooks.repo.disk import Disk
+from contract_hooks.repo.objects import Objects
 from contract_hooks.repo.worktree import identify
 
 
@@ -68,6 +69,14 @@ class Salvage:
             shutil.rmtree(file)
         elif os.path.lexists(file):
             _remove(file, self._root)
+
+    def keep(self, blobs: dict[str, str]) -> str:
+        """Save versions that only the index had, by path and id. Returns their folder."""
+        folder, objects = f"{self.folder}-staged", Objects()
+        for path, blob in blobs.items():
+            if found := objects.find(blob, path):
+                writing.replace(os.path.join(folder, path), found[1])
+        return folder
 
     def undo(self) -> None:
         for path in reversed(self._written):

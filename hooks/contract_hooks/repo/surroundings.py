@@ -57,12 +57,17 @@ class Surroundings:
     def merge_bases(self, trees: Sequence[Tree]) -> list[Tree]:
         return [base.tree for base in self._repository.merge_bases(*_commit_ids(trees))]
 
-    def fork_point(self, ref: str, trees: Sequence[Tree]) -> Tree:
-        if not (commit_ids := _commit_ids(trees)):
+    def fork_point(self, ref: str, tip: Tree, bases: Sequence[Tree]) -> Tree:
+        if not (base_ids := _commit_ids(bases)):
             return Tree()
-        since = self._repository.require(ref, "the changelog's `since` ref")
-        bases = self._repository.merge_bases(since.id, *commit_ids)
-        return bases[0].tree if bases else trees[0]
+        since = self._repository.require(ref, "the changelog's `since` ref").id
+        if tip.commit_id and git.answer("merge-base", "--is-ancestor", tip.commit_id, since) == "":
+            # The branch has been merged, and its fork is the ref's last own commit under it.
+            later = git.line("rev-list", "--first-parent", since, f"^{tip.commit_id}").split()
+            if later and (parents := self._repository.require(later[-1]).parent_ids):
+                since = parents[0]
+        forks = self._repository.merge_bases(since, *base_ids)
+        return forks[0].tree if forks else bases[0]
 
     def earlier_versions(self, tree: Tree, path: str) -> Iterator[Tree]:
         commit = self._repository.find(tree.commit_id) if tree.commit_id else None

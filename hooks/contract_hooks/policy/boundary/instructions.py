@@ -21,7 +21,10 @@ NOTE = (
 
 _IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s，。；、（）*])+)")
 _MENTION = re.compile(rf"\.spec-first/(?:\*|{'|'.join(RUNTIME_FOLDERS)})|context-governance")
-_EXCLUDING = ("exclu", "排除", "not read", "never read", "don't read", "不读", "不要读")
+_EXCLUDING = re.compile(
+    r"(?:not|never|n't) read|不要?读|exclu.{0,200}context|context.{0,200}exclu|排除"
+)
+_HOMES = ("home", "users", "root", "etc", "tmp", "var", "opt", "usr", "mnt")
 _FOLDERS = (".spec-first", ".claude/", ".codex/", ".agents/skills")
 
 
@@ -66,8 +69,7 @@ def _readable_texts(tree: Tree) -> dict[str, str]:
 
 def mentions_exclusions(text: str) -> bool:
     return any(
-        _MENTION.search(line)
-        or (any(map(line.__contains__, _FOLDERS)) and any(map(line.__contains__, _EXCLUDING)))
+        _MENTION.search(line) or (any(map(line.__contains__, _FOLDERS)) and _EXCLUDING.search(line))
         for line in text.lower().split("\n")
     )
 
@@ -86,7 +88,11 @@ def _imports_are_allowed(
     for line, target in _imports(text):
         canonical = None if target.startswith("~/") else tree.resolve(target)
         code = classify(canonical, settings.mirrors)
-        if code and target not in old:
+        # "@/lib/utils" is a bundler's alias far more often than a file at the disk's root.
+        is_alias = (
+            target[:1] == "/" and "." not in target and target.lower().split("/")[1] not in _HOMES
+        )
+        if code and not is_alias and target not in old:
             kind = "outside the repository" if code == OUTSIDE else "generated or runtime state"
             yield Finding(
                 code,

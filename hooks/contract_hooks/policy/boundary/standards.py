@@ -41,7 +41,9 @@ def cards(tree: Tree) -> Iterator[Card]:
         if not path.lower().endswith(".md"):
             continue
         for block in Markdown(tree.text(path)).blocks:
-            if block.info.lower() in ("yaml", "yml") and re.search(r"(?im)^[\"']?id\b", block.text):
+            if block.info.lower().startswith(("yaml", "yml")) and re.search(
+                r"(?im)^[\"']?id\b", block.text
+            ):
                 try:
                     fields = parse_yaml(path, block.text).data
                 except Unreadable as error:

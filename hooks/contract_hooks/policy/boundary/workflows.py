@@ -1,5 +1,6 @@
 """Which workflow may read which runtime context, and what stands for a runtime folder."""
 
+import re
 from collections.abc import Iterable
 
 from contract_hooks.policy.classifier import MIRROR, OUTSIDE
@@ -34,9 +35,14 @@ def refusal(code: str, path: str, workflow: str | None, *, is_explicit: bool) ->
 def digest(files: Iterable[str]) -> str | None:
     """The summary, else the manifest, else the status: nearest the top, and of the last run."""
     ranked = [
-        (-path.count("/"), parent(path), -rank, path)
+        (-path.count("/"), _in_natural_order(parent(path)), -rank, path)
         for path in files
         for rank, word in enumerate(_DIGESTS)
         if word in name(path).lower()
     ]
     return max(ranked)[-1] if ranked else None
+
+
+def _in_natural_order(name: str) -> str:
+    """So that run-10 comes after run-9."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)

@@ -44,7 +44,7 @@ class Coverage:
         if any(changed.values()):
             from contract_hooks.policy.changelog.exemptions import needing_entries
 
-            for commit in needing_entries(self._change.commits):
+            for commit in needing_entries(self._change):
                 for path, log in changed.get(commit, ()):
                     needs.setdefault(log, {})[path] = None
         return needs

@@ -1,5 +1,6 @@
 """Write a new entry, and find its place in the file."""
 
+import re
 from contextlib import suppress
 
 from contract_hooks.policy.changelog.entries import Entry
@@ -77,15 +78,19 @@ def _place_unreleased(
     versions = [heading for heading in parsed.headings if heading.version]
     first = versions[0] if versions else Heading(len(lines) + 1, 2, "")
     if parsed.entries:
-        entry = lines[parsed.entries[0].line - 1].lstrip()[0] + entry[1:]  # the file's own bullet
+        model = lines[parsed.entries[0].line - 1]  # for its indentation and its bullet
+        entry = model[: len(model) - len(model.lstrip()) + 1] + entry[1:]
     topics = [each for each in parsed.headings if each.level > first.level and not each.version]
     # A file that sorts its entries under Added, Fixed and so on gets the same for this one.
     title = [*_heading_like(topics[0], section), ""] if topics else []
     above = next((heading for heading in versions if heading.version == UNRELEASED), None)
     if above is None:
-        at = first.line - 1
+        is_ascending = bool(versions) and _numbers(first) < _numbers(versions[-1])
+        at = first.line - 1 - first.has_overline
+        if is_ascending and parsed.entries and parsed.entries[-1].line > versions[-1].line:
+            at = parsed.entries[-1].last_line
         heading = _heading_like(first, "Unreleased" if first.underline else "[Unreleased]")
-        return at, [*_gap(lines, at), *heading, "", *title, entry, *[""] * bool(versions)]
+        return at, [*_gap(lines, at), *heading, "", *title, entry, *[""] * (at < len(lines))]
 
     def end_of(heading: Heading) -> int:
         later = (h for h in parsed.headings if h.line > heading.line and h.level <= heading.level)
@@ -99,13 +104,21 @@ def _place_unreleased(
     if own and not (title and inner):
         return own[-1].last_line, [entry]
     at = own[-1].last_line if own else above.line + bool(above.underline)
+    # Indented text below would run on into the entry, so the entry goes after it.
+    for index in range(at, len(lines)):
+        if lines[index][:1].strip():
+            break
+        at = index + 1 if lines[index].strip() else at
     is_tight = at < len(lines) and bool(lines[at].strip())
     return at, ["", *title, entry, *[""] * is_tight]
 
 
+def _numbers(heading: Heading) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", heading.version or "")[:3]]
+
+
 def _heading_like(model: Heading, title: str) -> list[str]:
-    return (
-        [title, model.underline * len(title)]
-        if model.underline
-        else [f"{'#' * model.level} {title}"]
-    )
+    if not model.underline:
+        return [f"{'#' * model.level} {title}"]
+    rule = model.underline * len(title)
+    return [*[rule] * model.has_overline, title, rule]

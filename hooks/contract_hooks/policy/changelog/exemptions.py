@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from contract_hooks.policy.change import Change
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from contract_hooks.policy.facts import Commit
@@ -20,7 +22,8 @@ def reverted_ids(message: str, *, quoted_too: bool = False) -> list[str]:
     return re.findall(f"(?m)^{indent}This reverts commit ([0-9a-f]{{7,64}})", message)
 
 
-def needing_entries(newest_first: Sequence[Commit]) -> Iterator[Commit]:
+def needing_entries(change: Change) -> Iterator[Commit]:
+    newest_first = change.commits
     undone_ids: tuple[str, ...] = ()
     undone_subjects: list[str] = []
     for commit in newest_first:
@@ -29,7 +32,9 @@ def needing_entries(newest_first: Sequence[Commit]) -> Iterator[Commit]:
             continue
         if subject in undone_subjects:
             undone_subjects.remove(subject)
-        elif targets := reverted_ids(commit.message):
+        elif (targets := reverted_ids(commit.message)) and (
+            subject.startswith("Revert") or any(map(change.surroundings.commit, targets))
+        ):
             undone_ids += tuple(targets)
             # After a rebase the message names a commit that is gone, but the subject still fits.
             if subject.startswith('Revert "') and not _holds(newest_first, tuple(targets)):

@@ -7,9 +7,9 @@ from contract_hooks.policy.change import Change
 from contract_hooks.policy.changelog.drafting import breadcrumb, current_version
 from contract_hooks.policy.changelog.entries import MARKER, Entry
 from contract_hooks.policy.changelog.form import FORMAT, TEMPLATE
+from contract_hooks.policy.changelog.revision import Loss
 from contract_hooks.policy.findings import Finding
 from contract_hooks.policy.settings import BREADCRUMB, Changelog
-from contract_hooks.policy.tree import Tree
 from contract_hooks.policy.wording import git_path, quote, shell_word, some
 
 _RANGES_PER_COMMAND = 20
@@ -41,19 +41,20 @@ def missing_finding(
         ready, add = "- <what changed>", f"{add} '<what changed>'"
         where, form = ' under "## [Unreleased]"', "a bullet under a version heading"
     # The runners hide unstaged edits from a hook, so the fix must cover that case as well.
-    fix = f"fill in this line, add it{where} and stage the file; or fill in and run the command:"
+    fix = f"stage the entry if you wrote one. Otherwise fill in this line and add it{where}, "
+    fix += "or fill in and run the command:"
     paste = ready, f"{add} && {stage}"
     if not change.tree.entry(path):
         return finding("does not exist in git", fix, *paste)
     if strays:
         state = f"gained a bullet that is no entry (an entry is {form})"
         return finding(state, fix, *paste, line=strays[0].line)
+    if any(path in diff for diff in change.diffs):
+        return finding("has no new entry (a copy or an edit of an old one is none)", fix, *paste)
     return finding("has no new entry", fix, *paste)
 
 
-def lost_findings(
-    change: Change, log: Changelog, lost: list[tuple[Tree, Entry]]
-) -> Iterator[Finding]:
+def lost_findings(change: Change, log: Changelog, lost: list[Loss]) -> Iterator[Finding]:
     for (base, old_path), losses in groupby(lost, lambda loss: (loss[0], loss[1].path)):
         commit = (base.commit_id or "")[:12]
         path = old_path if log.is_archive(old_path) else change.tree.spelling(log.path)
@@ -68,7 +69,8 @@ def lost_findings(
                     path,
                     None,
                     f"the entry at line {entry.line} in {commit} is gone: {quote(entry.text, 100)}",
-                    f"put back what this prints, and stage {path}:",
+                    f"put back what this prints, and stage {path}. (A revert needs its line "
+                    '"This reverts commit ID"; a removal on purpose needs `waive`.)',
                     show,
                 )
 

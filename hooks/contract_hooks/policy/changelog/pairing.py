@@ -64,10 +64,10 @@ def _best_first(gone: list[Entry], came: list[Entry], *, same_stamp: bool) -> di
         for old, candidates in _candidates(gone, came, words_of):
             had = set(words_of[old])
             for new in candidates:
-                # An entry too short to have words can be told only by its stamp.
-                kept = (
-                    len(had.intersection(words_of[new])) / len(had) if had else share * same_stamp
-                )
+                if had:
+                    kept = len(had.intersection(words_of[new])) / len(had)
+                else:  # too short to have words: its stamp or its whole text must tell
+                    kept = share * (same_stamp or old.subject.rstrip(".") in new.subject)
                 if kept >= share:
                     scored.append((-kept, len(words_of[new]), len(scored), old, new))
         taken = set()

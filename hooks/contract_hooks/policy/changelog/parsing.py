@@ -10,7 +10,24 @@ from contract_hooks.policy.width import narrow
 
 UNRELEASED = "unreleased"
 
-_BULLETS = tuple(f"{indent}{mark}{gap}" for indent in ("", " ") for mark in "-*+" for gap in " \t")
+_BULLETS = tuple(
+    f"{' ' * indent}{mark}{gap}" for indent in range(4) for mark in "-*+" for gap in " \t"
+)
+_UNRELEASED_TITLE = (
+    r"\W*(?:unreleased|未发布|upcoming|next (?:release|version)|latest changes|in development"
+    r"|(?:dev|next|main|master)\W*$)"
+)
+_NO_ENTRY_YET = (
+    "nothing",
+    "nothing yet",
+    "nothing changed yet",
+    "none",
+    "none yet",
+    "n/a",
+    "tbd",
+    "<what changed>",
+    "",
+)
 
 
 class Heading:
@@ -19,6 +36,7 @@ class Heading:
         self.level = level
         self.title = title
         self.underline = underline
+        self.has_overline = False
         self.version: str | None = None
 
 
@@ -33,14 +51,18 @@ class Parsed:
         for block in _blocks(path, text, first_line):
             if isinstance(block, Entry):
                 block.version = release.version if release else None
-                counts = (self.entries or block.is_breadcrumb) if style == BREADCRUMB else release
+                if style == BREADCRUMB:
+                    counts = bool(self.entries) or block.is_breadcrumb
+                else:
+                    counts = (
+                        bool(release) and block.text.lower().strip("._*()") not in _NO_ENTRY_YET
+                    )
                 (self.entries if counts else self.strays).append(block)
             elif style != BREADCRUMB:
-                is_inside = release is not None and block.level > release.level
-                # Under Unreleased, "### Python 3.13" is a topic.
-                if not (is_inside and release and release.version == UNRELEASED):
-                    block.version = _version(block.title)
-                if block.version or not is_inside:
+                is_nested = release is not None and block.level > release.level
+                block.version = _version(block.title, may_be_named=not is_nested)
+                # Generators put "### Bug Fixes" under "### 1.0.1", so the same level ends nothing.
+                if block.version or (release and block.level < release.level):
                     release = block if block.version else None
                 self.headings.append(block)
 
@@ -49,12 +71,14 @@ class Parsed:
         return {each.version for each in self.headings if each.version} - {UNRELEASED}
 
 
-def _version(title: str) -> str | None:
+def _version(title: str, *, may_be_named: bool) -> str | None:
     title = narrow(title[:200]).lower()
-    if re.match(r"\W*(?:unreleased|未发布|upcoming|next release)", title):
+    if re.match(_UNRELEASED_TITLE, title):
         return UNRELEASED
-    # One word may come first: "Version 1.2", "my-package 1.2.0", "@scope/name@1.2.0".
-    number = re.match(r"\W*(?:[^\s\d]+[ @]\W*)?v?(\d+(?:\.\d+|-\d\d-\d\d)[\w.+-]*)", title)
+    # A word may come first, as in "Version 1.2" or "@scope/name@1.2.0"; but inside a release,
+    # "Python 3.13" is a topic.
+    word = r"[^\s\d]+" if may_be_named else "(?:version|release)"
+    number = re.match(rf"\W*(?:{word}[ @]\W*)?v?(\d+(?:\.\d+|-\d\d-\d\d)[\w.+-]*)", title)
     return number.group(1) if number else None
 
 
@@ -76,18 +100,22 @@ def _blocks(path: str, text: str, first_line: int) -> Iterator[Entry | Heading]:
             mark = lines[index + 1][0][0]
             if mark not in underlines:  # as in reStructuredText, each new kind is a level deeper
                 underlines.append(mark)
-            yield Heading(first_line + index, underlines.index(mark) + 1, line, mark)
+            heading = Heading(first_line + index, underlines.index(mark) + 1, line, mark)
+            is_after_gap = index == 1 or not lines[index - 2][0]
+            heading.has_overline = is_after_gap and lines[index - 1][0] == lines[index + 1][0]
+            yield heading
         index += 1
 
 
 def _continuation(lines: list[tuple[str, bool]], start: int) -> tuple[int, list[str]]:
     """The indented or wrapped lines of the bullet at `start`, and the index of its last line."""
     end, more = start, []
+    nested = " " * (len(lines[start][0]) - len(lines[start][0].lstrip()) + 2)
     for index in range(start + 1, len(lines)):
         line, is_prose = lines[index]
         if not line:
             continue
-        if is_prose and line.startswith(_BULLETS):
+        if is_prose and line.startswith(_BULLETS) and not line.startswith(nested):
             break
         if line[0] not in " \t":
             is_text = is_prose and not (_hashes(line) or _is_rule(line))

@@ -12,6 +12,8 @@ from contract_hooks.policy.settings import Changelog
 from contract_hooks.policy.text import check_encoding
 from contract_hooks.policy.tree import LINK, SUBMODULE, Diff, Tree, name
 
+Loss = tuple[Tree, Entry]  # a lost entry, with the tree that has it
+
 NAMES = ("changelog", "changes", "history", "news")
 
 
@@ -96,7 +98,7 @@ class Revision:
         self.is_release = all(step.is_release for step in steps)
         self.is_first_version = all(step.is_first_version for step in steps)
         self.earlier: dict[str, Entry] = {}  # a reworded entry's text -> the entry as it was
-        self._unpaired: dict[str, tuple[Tree, Entry]] = {}
+        self._unpaired: dict[str, Loss] = {}
         for step in steps:
             owed, candidates = self._owed(step)
             pairs = pair(owed, candidates + step.elsewhere)
@@ -117,8 +119,7 @@ class Revision:
             candidates = [e for e in candidates if not all(e.text in s.added for s in theirs)]
         return owed, candidates
 
-    def lost(self) -> list[tuple[Tree, Entry]]:
-        """Each lost entry, with the base that has it."""
+    def lost(self) -> list[Loss]:
         if not self._unpaired:
             return []
         excused = {entry.text for entry in (*self._archived(), *self._reverted())}

@@ -8,13 +8,13 @@ from contract_hooks.policy.changelog import form
 from contract_hooks.policy.changelog.coverage import Coverage
 from contract_hooks.policy.changelog.entries import MARKER, Entry, latest
 from contract_hooks.policy.changelog.parsing import UNRELEASED, Parsed
-from contract_hooks.policy.changelog.revision import Revision, Step
+from contract_hooks.policy.changelog.revision import Loss, Revision, Step, pair
 from contract_hooks.policy.findings import Finding, Unreadable
 from contract_hooks.policy.settings import BREADCRUMB, Changelog
 from contract_hooks.policy.tree import below
 from contract_hooks.policy.wording import quote, some
 
-_VERSIONS_SEARCHED = 10
+_VERSIONS_SEARCHED = 25
 
 
 def check_changelog(change: Change, log: Changelog, coverage: Coverage) -> Iterator[Finding]:
@@ -28,12 +28,25 @@ def check_changelog(change: Change, log: Changelog, coverage: Coverage) -> Itera
         yield from _source_is_logged(change, log, coverage, revision)
         if log.style == BREADCRUMB:
             yield from _written_entries_have_form(change, log, revision)
-        if lost := revision.lost():
+        if lost := _first_of_each([*revision.lost(), *_lost_in_merges(change, log)]):
             from contract_hooks.policy.changelog.messages import lost_findings
 
             yield from lost_findings(change, log, lost)
     except Unreadable as error:
         yield error.finding()
+
+
+def _lost_in_merges(change: Change, log: Changelog) -> Iterator[Loss]:
+    """The net change cannot show an entry that a range both adds and drops in a merge."""
+    for merge in change.inner_merges:
+        steps = [Step(log, parent, merge.tree) for parent in merge.parents]
+        if lost := Revision(change, log, steps).lost():
+            put_back = pair([entry for _, entry in lost], Step(log, merge.tree, change.tree).came)
+            yield from (loss for loss in lost if loss[1] not in put_back)
+
+
+def _first_of_each(losses: list[Loss]) -> list[Loss]:
+    return list({entry.text: (base, entry) for base, entry in reversed(losses)}.values())[::-1]
 
 
 def _latest_entries_have_form(change: Change, log: Changelog) -> Iterator[Finding]:
@@ -57,7 +70,7 @@ def _source_is_logged(
         if log.user_visible.match(below(log.folder, path) or path)
     ]
     if log.since and sources and (visible or not is_logged):
-        fork = change.surroundings.fork_point(log.since, change.bases)
+        fork = change.surroundings.fork_point(log.since, change.tree, change.bases)
         on_branch = _records(change, Revision(change, log, [Step(log, fork, change.tree)]))
         is_logged, is_marked = is_logged or on_branch[0], is_marked or on_branch[1]
     if sources and not is_logged:
@@ -139,6 +152,8 @@ def _restored(change: Change, log: Changelog, entries: list[Entry]) -> set[str]:
         versions = change.surroundings.earlier_versions(base, log.path)
         for version in islice(versions, _VERSIONS_SEARCHED):
             found |= sought - {entry.text for entry in Step(log, version, change.tree).came}
+            if found == sought:
+                return found
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 
 from contract_hooks.policy.findings import Finding
@@ -54,6 +55,11 @@ def walk(value: object, location: Location = ()) -> Iterator[tuple[Location, obj
     yield location, value
     for key, child in children(value):
         yield from walk(child, (*location, key))
+
+
+def is_finite(value: object) -> bool:
+    """False for NaN, an infinity and an integer beyond any float. True for what is no number."""
+    return not isinstance(value, int | float) or abs(value) <= sys.float_info.max
 
 
 def check_depth(path: str, data: object) -> None:

@@ -1,11 +1,10 @@
 """TOML through tomli, which keeps no positions."""
 
-import math
 from datetime import date, time
 
 import tomli
 
-from contract_hooks.policy.documents import Document, check_depth, pointer, walk
+from contract_hooks.policy.documents import Document, check_depth, is_finite, pointer, walk
 from contract_hooks.policy.findings import Unreadable
 from contract_hooks.policy.limits import too_deep
 
@@ -34,8 +33,8 @@ def _syntax_fix(text: str, line: int) -> str:
 def toml_document(path: str, text: str) -> Document:
     data = parse_toml(path, text)
     for location, value in walk(data):
-        if isinstance(value, float) and not math.isfinite(value):
-            cause = f"{pointer(location)}: {value} is not a finite number"
+        if not is_finite(value):
+            cause = f"{pointer(location)}: this is not a finite number"
             raise Unreadable(path, cause, "write a finite number or a string")
     return Document(path, _with_dates_as_text(data), lambda _: None)
 

@@ -1,6 +1,5 @@
 """YAML 1.2 through ruamel.yaml, read as JSON: keys and dates are strings."""
 
-import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
-from contract_hooks.policy.documents import Document, Location
+from contract_hooks.policy.documents import Document, Location, is_finite
 from contract_hooks.policy.findings import Unreadable
 from contract_hooks.policy.limits import MAX_DEPTH, check_size, too_deep
 from contract_hooks.policy.wording import quote
@@ -75,13 +74,14 @@ class _Builder:
         return values if isinstance(node, MappingNode) else list(values.values()), size, height + 1
 
     def _scalar(self, node: ScalarNode) -> object:
-        if node.tag not in _TYPED:
+        # ruamel.yaml keeps YAML 1.1's 1_000 and 0b11, which are strings in 1.2.
+        if node.tag not in _TYPED or "_" in node.value or node.value.lstrip("+-").startswith("0b"):
             return node.value
         try:
             value = self._constructor.construct_object(node)
         except (ValueError, LookupError):
             raise self._fault(node, f"{quote(node.value)} is not of its type", "quote it") from None
-        if isinstance(value, float) and not math.isfinite(value):
+        if not is_finite(value):
             cause = f"{quote(node.value)} is not a finite number"
             raise self._fault(node, cause, "write a finite number or null")
         return value

@@ -34,18 +34,16 @@ class PairCheck:
     def _copied(self, touched: list[str], declared: list[int]) -> Iterator[Finding]:
         tree, change = self._tree, self._change
         # A symlink that came or went stands for every file under it.
-        links = [
-            path
-            for path in touched
-            if any(each.mode(path) == LINK for each in (tree, *change.bases))
-        ]
+        links = {p for p in touched if any(each.mode(p) == LINK for each in (tree, *change.bases))}
         paths = touched
         if declared or links:
             paths = [*touched, *tree.files(self._source), *tree.files(self._mirror)]
         inners = (below(root, path) for path in paths for root in (self._source, self._mirror))
         for inner in sorted({inner for inner in inners if inner is not None}):
             source, mirror = join(self._source, inner), join(self._mirror, inner)
-            group = [source, mirror, *(link for link in links if below(link, mirror))]
+            parts = mirror.split("/")
+            above = ("/".join(parts[:size]) for size in range(1, len(parts)))
+            group = [source, mirror, *links.intersection(above)]
             if change.concerns(group, declared) and not any(map(self._is_ignored, group[:2])):
                 yield from self._copy_matches(source, mirror)
 

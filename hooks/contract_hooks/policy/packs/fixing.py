@@ -18,8 +18,8 @@ def fix(document: Document, settings: Packs) -> None:
     if not isinstance(pack, dict) or not isinstance(pack.get("sections"), dict):
         raise Unreadable(document.path, "this is no context pack", 'give it a "sections" object')
     meta = pack.setdefault("meta", {})
-    chapter = meta.get("chapter", data.get("chapter")) if isinstance(meta, dict) else None
-    if not isinstance(chapter, int) or not is_number(chapter):
+    chapter: Any = meta.get("chapter", data.get("chapter")) if isinstance(meta, dict) else None
+    if not is_number(chapter) or chapter % 1:
         raise Unreadable(document.path, "meta.chapter is not a whole number", "add it")
     own = meta["ranker"] if isinstance(meta.get("ranker"), dict) else {}
     ranker = {"enabled": settings.ranked} | own

@@ -27,8 +27,8 @@ def check_pack(tree: Tree, path: str, settings: Packs, program: str) -> list[Fin
         return [error.finding(_INVALID)]
 
 
-def is_number(value: object, kind: Any = int | float) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool) and abs(value) <= 10**9
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= 10**9
 
 
 class _PackCheck:
@@ -48,7 +48,7 @@ class _PackCheck:
         if not isinstance(self._pack, dict):
             return
         meta, sections = self._pack.get("meta"), self._pack.get("sections")
-        if isinstance(meta, dict) and is_number(meta.get("chapter"), int):
+        if isinstance(meta, dict) and is_number(meta.get("chapter")):
             yield from self._stage_fits_chapter(meta)
             yield from self._lists_are_ranked(meta, sections)
         for name, section in children(sections):

@@ -142,17 +142,22 @@ class _Engine:
             *registry.unique,
             *(reference.pointer for reference in registry.references),
         ):
-            named = pattern
-            while named.endswith("/*"):  # an empty list is no typo
-                named = named.removesuffix("/*")
-            above, _, last = named.rpartition("/")
-            if not select(document.data, named) and (parents := select(document.data, above)):
-                keys = sorted({str(key) for _, value in parents for key, _ in children(value)})
+            tokens = pattern.split("/")
+            while tokens[-1] == "*":  # an empty list is no typo
+                tokens.pop()
+            depth = len(tokens)
+            while not (parents := select(document.data, "/".join(tokens[:depth]))):
+                depth -= 1
+            if depth == len(tokens) or tokens[depth] == "*":
+                continue
+            keys = sorted({str(key) for _, value in parents for key, _ in children(value)})
+            hint = self._suggestions.hint(tokens[depth], keys, pattern)
+            # Higher up, a missing key is an optional section, unless one is spelt nearly so.
+            if hint or depth == len(tokens) - 1:
                 yield Finding(
                     "registry_pointer_unmatched",
                     document.path,
                     document.line(parents[0][0]),
-                    f"the pointer {pattern} matches nothing"
-                    + self._suggestions.hint(last, keys, above),
+                    f"the pointer {pattern} matches nothing{hint}",
                     "correct it in the configuration, if it is a typo",
                 )

@@ -1,10 +1,12 @@
 """A user's schema and the files that it refers to, all read from one tree."""
 
+import posixpath
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urljoin
 
-from contract_hooks.policy.documents import Document, parse
+from contract_hooks.policy.documents import Document, parse, walk
 from contract_hooks.policy.documents.schema import InvalidSchema, Schema
 from contract_hooks.policy.findings import Unreadable
 from contract_hooks.policy.registry import DATA_ENDINGS
@@ -26,6 +28,8 @@ class SchemaFiles:
     def __init__(self, tree: Tree, path: str) -> None:
         self._tree = tree
         self._path = tree.spelling(path)
+        self._root_id = ""
+        self._ids: dict[str, str] | None = None
         self._failure: Unreadable | None = None
         self.consulted: set[str] = set()  # also those looked for in vain
 
@@ -52,6 +56,14 @@ class SchemaFiles:
             raise Unreadable(document.path, "a schema must be an object", "correct the schema", 1)
         if isinstance(document.data, bool):
             return document.data
+        own_id = _own_id(document)
+        self._root_id = own_id if document.path == self._path else self._root_id
+        is_bundle = any(
+            at[-1:] == ("$id",) and len(at) > 1 and isinstance(v, str) and "://" in v
+            for at, v in walk(document.data)
+        )
+        if is_bundle and "://" in own_id:  # its parts refer to each other through that id
+            return document.data
         key = "id" if "draft-04" in str(document.data.get("$schema")) else "$id"
         return {**document.data, key: _address(document.path)}
 
@@ -69,16 +81,33 @@ class SchemaFiles:
         self.consulted.add(wanted if is_relative else beside)
         if is_relative and self._tree.entry(wanted):
             return self._document(wanted)
-        for path in self._tree.files(parent(self._path)):
-            if path.lower().endswith(DATA_ENDINGS):
-                with suppress(Unreadable):
-                    text = self._tree.text(path)
-                    own_id = _own_id(parse(path, text)) if "$id" in text else ""
-                    if own_id == address or (is_relative and own_id.endswith(f"/{name(wanted)}")):
-                        return self._document(path)
+        if is_relative:  # no such file, so it may be meant against the schema's own id
+            address = urljoin(
+                self._root_id, posixpath.relpath(f"/{wanted}", f"/{parent(self._path)}")
+            )
+        if path := self._with_id(address):
+            return self._document(path)
         if not is_relative and self._tree.entry(beside):
             return self._document(beside)
         cause = f"a $ref names {wanted}, which is not in the repository"
         raise Unreadable(
             self._path, cause, "commit that schema beside this one; nothing is fetched"
         )
+
+    def _with_id(self, address: str) -> str | None:
+        """Sought in the schema's folder, then among the files that are named as the id ends."""
+        if self._ids is None:
+            self._ids = self._ids_of(self._tree.files(parent(self._path)))
+        if address not in self._ids:
+            stem = name(address).partition(".")[0]
+            self._ids |= self._ids_of(p for p in self._tree.files() if name(p).startswith(stem))
+        return self._ids.get(address)
+
+    def _ids_of(self, paths: Iterable[str]) -> dict[str, str]:
+        ids = {}
+        for path in (path for path in paths if path.lower().endswith(DATA_ENDINGS)):
+            with suppress(Unreadable):
+                text = self._tree.text(path)
+                if "$id" in text and ":" in (own_id := _own_id(parse(path, text))):
+                    ids[own_id] = path
+        return ids

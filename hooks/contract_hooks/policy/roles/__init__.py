@@ -17,8 +17,18 @@ def check(change: Change, settings: Settings) -> Iterator[Finding]:
     for path in change.touched:
         if path[-8:].lower() in _ENDINGS and below(settings.specs, parent(path)):
             specs.setdefault(parent(path), []).append(path)
+    # A spec that moved is known by its ROLE.md, and keeps its approved direction.
+    moved_from = {
+        base.entry(path): folder
+        for folder, paths in specs.items()
+        for path in paths
+        if change.touched[path] is None and path.lower().endswith("/role.md")
+        for base in change.bases
+        if base.entry(path)
+    }
     for folder, touched in sorted(specs.items()):
         if change.concerns(touched):
             from contract_hooks.policy.roles.rule import check_spec
 
-            yield from check_spec(change, folder)
+            origins = (moved_from.get(change.touched[path]) for path in touched)
+            yield from check_spec(change, folder, next(filter(None, origins), folder))

@@ -6,22 +6,21 @@ import unicodedata
 
 from contract_hooks.policy.width import narrow
 
-_UNASSIGNED = ("unassigned", "未分配")
+_UNASSIGNED = ("unassigned", "notassigned", "未分配", "尚未分配", "待分配")
 _NOT_STARTED = (
-    "",
-    "未开始",
-    "notstarted",
-    "notyetstarted",
-    "pending",
-    "todo",
-    "待开始",
-    "尚未开始",
+    *("notstarted", "notyet", "pending", "todo", "waiting", *_UNASSIGNED),
+    *("未开始", "尚未开始", "待开始", "未启动", "待办"),
 )
-_PLACEHOLDERS = (
-    *("tbd", "tba", "tbc", "todo", "na", "none", "null", "nil", "unknown", "pending", "fixme"),
-    *("placeholder", "notstarted", "notyet", "tobedetermined", "sessionid", "session", "name"),
-    *("无", "暂无", "待定", "待填", "待填写", "待补", "待补充", "待分配", "未定", "未知", "未填"),
-    *("未填写", "未开始", "未开始填写", "会话标识", "名字模型", *_UNASSIGNED),
+# These stay placeholders with a remark after them, as in "TBD (after review)".
+_UNFILLED = (
+    *("tbd", "tba", "tbc", "todo", "na", "none", "pending", "fixme", "notstarted", "notyet"),
+    *("无", "暂无", "待定", "待填", "待填写", "待补", "待补充", "未定", "未填", "未填写", "未开始"),
+    *("未开始填写", *_UNASSIGNED),
+)
+_NO_VALUE = (
+    *("null", "nil", "unknown", "placeholder", "tobedetermined", "sessionid", "session", "name"),
+    *("same", "ditto", "sameasabove", "sameasauthor", "samesession"),
+    *("未知", "会话标识", "名字模型", "同上", "同author", "同作者"),
 )
 _LINK = re.compile(r"\[([^\[\]]{0,200})\]\(([^()]{0,2000})\)")
 _TAG = re.compile(r"</?(?:b|i|u|s|em|strong|code|kbd|span|del|sub|sup)>")
@@ -51,21 +50,30 @@ def identities(text: str, separators: str) -> list[str]:
     return [identity(part) for part in parts if not is_placeholder(part)]
 
 
+def session_ids(text: str) -> frozenset[str]:
+    """A cell may list several ids, or put a model's name or a remark beside one."""
+    if is_placeholder(text):
+        return frozenset()
+    parts = identities(re.sub(r"` ?`|->| [/+&] ", ",", text), ",;、()→")
+    return frozenset([part for part in parts if re.search(r"\d", part)] or parts)
+
+
 def is_placeholder(text: str) -> bool:
     bare, word = plain(text), letters(text)
-    is_bracketed = bare[:1] + bare[-1:] in ("<>", "〈〉", "《》") and "://" not in bare
-    first = re.match(r"[a-z]+(?=\s*[:(])", bare)  # "TBD (after review)"
-    return (
-        is_bracketed
-        or not word.strip("x")
-        or word in _PLACEHOLDERS
-        or (first is not None and first[0] in ("tbd", "todo"))
-    )
+    is_bracketed = bare[:1] + bare[-1:] in ("<>", "〈〉", "《》", "{}") and "://" not in bare
+    is_unexpanded = bare.startswith("$")
+    is_blank = not word.strip("x") or word in _NO_VALUE or _before_remark(text) in _UNFILLED
+    return is_bracketed or is_unexpanded or is_blank
+
+
+def _before_remark(text: str) -> str:
+    return letters(re.split(r"[(,;:]| - ", plain(text), maxsplit=1)[0])
 
 
 def is_unassigned(text: str) -> bool:
-    return letters(text) in _UNASSIGNED
+    return _before_remark(text) in _UNASSIGNED
 
 
 def has_started(status: str) -> bool:
-    return letters(plain(status).partition("(")[0]) not in _NOT_STARTED
+    word = letters(status)
+    return bool(word) and not word.startswith(_NOT_STARTED)

@@ -1,5 +1,7 @@
 """Record a session in ROLE.md, leaving the rest of the file as it is."""
 
+import re
+
 from contract_hooks.errors import CannotCheck
 from contract_hooks.policy.roles import cells
 from contract_hooks.policy.roles.role_file import (
@@ -28,13 +30,15 @@ def claim(path: str, text: str, role: str, who: str, session: str, committed: Ro
             raise CannotCheck(f"{option} {quote(value)} is a placeholder, or not one line of text")
     lines = _completed(path, text).split("\n")
     roles = RoleFile(path, "\n".join(lines))
-    sessions = frozenset(cells.identities(session, ",;、"))
+    sessions = cells.session_ids(session)
     authors = roles.of("author") + committed.of("author")
     rivals = {"verifier": authors, "author": roles.of("verifier")}.get(role, [])
     for rival in rivals:
         if same_session(rival.sessions, sessions):
             raise SharedSession(f"{path}: the session {quote(session)} is the {rival.role}'s")
     rows = roles.of(role)
+    if not rows:
+        raise CannotCheck(f"{path}: an unclosed fence or comment hides the table; close it")
     reusable = [
         row
         for row in rows
@@ -43,12 +47,10 @@ def claim(path: str, text: str, role: str, who: str, session: str, committed: Ro
         or (role == "verifier" and any(same_session(row.sessions, a.sessions) for a in authors))
     ]
     row = reusable[0] if reusable else rows[-1]
-    started = (
-        "in progress" if row.block.text.isascii() or "not started" in row.block.text else "进行中"
-    )
+    is_english = row.block.text.isascii() or "not started" in row.block.text
     values = {"who": who, "session": session}
     if not (row.has_started and reusable):
-        values["status"] = started
+        values["status"] = "in progress" if is_english else "进行中"
     written = _render(row, values, lines[row.line - 1])
     if role == "author" and not reusable:
         lines.insert(row.line, written)  # the earlier session must stay barred from verifying
@@ -66,8 +68,10 @@ def _completed(path: str, text: str) -> str:
     waiting = {"who": "unassigned", "session": "unassigned", "status": "not started"}
     if roles.rows:
         last = roles.rows[-1]
-        rows = [_render(last, {"role": role, **waiting}, "", blank=True) for role in missing]
-        lines[last.line : last.line] = rows
+        blank = lines[last.line - 1][: _cells_start(lines[last.line - 1])] + "|"
+        blank += " |" * len(last.block.cells)
+        after = last.line + last.block.is_header  # then the | --- | line follows it
+        lines[after:after] = [_render(last, {"role": role, **waiting}, blank) for role in missing]
     else:
         lines += [
             "",
@@ -79,8 +83,18 @@ def _completed(path: str, text: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _render(row: Row, values: dict[str, str], old_line: str, *, blank: bool = False) -> str:
-    updated = {row.columns[name]: value for name, value in values.items() if name in row.columns}
-    texts = [updated.get(i, "" if blank else old) for i, old in enumerate(row.block.cells)]
-    indent = old_line[: len(old_line) - len(old_line.lstrip(" >"))]
-    return indent + "| " + " | ".join(text.replace("|", "\\|") for text in texts) + " |"
+def _cells_start(line: str) -> int:
+    return len(line) - len(line.lstrip(" >"))
+
+
+def _render(row: Row, values: dict[str, str], line: str) -> str:
+    """`line` with these cells replaced. Other cells, and comments in these, stay."""
+    start = _cells_start(line)
+    texts = re.split(r"(?<!\\)[|｜]", line[start:].rstrip())
+    texts = texts[not texts[0] : len(texts) - (not texts[-1])]
+    texts += [" "] * (len(row.block.cells) - len(texts))
+    for name, value in values.items():
+        if name in row.columns:
+            _, opener, comment = texts[row.columns[name]].partition("<!--")
+            texts[row.columns[name]] = " " + value.replace("|", "\\|") + f" {opener}{comment}"
+    return f"{line[:start]}|{'|'.join(texts)}|"

@@ -1,24 +1,31 @@
 """Work starts only on a direction that someone else approved, and the direction then stands."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import takewhile
 
 from contract_hooks.policy.change import Change
 from contract_hooks.policy.clock import clock_time
 from contract_hooks.policy.findings import Finding, Unreadable
 from contract_hooks.policy.roles import cells
+from contract_hooks.policy.roles.decisions import Decision
 from contract_hooks.policy.roles.role_file import RoleFile
-from contract_hooks.policy.roles.tech_file import Decision, TechFile
+from contract_hooks.policy.roles.tech_file import TechFile
 from contract_hooks.policy.tree import Tree
 from contract_hooks.policy.wording import quote
 
+_ONESELF = re.compile(r"^(?:the)?(?:author|self|myself|作者)$|本人")
 
-def check_direction(change: Change, roles: RoleFile, tech: TechFile) -> Iterator[Finding]:
+
+def check_direction(
+    change: Change, roles: RoleFile, tech: TechFile, former: str
+) -> Iterator[Finding]:
+    """`former` is the path that TECH.md had before this change."""
     today = clock_time(change.surroundings.now)
     line = f"- Direction: approved ({today:%Y-%m-%d %H:%M}, by <approver>)"
     if approval := tech.approval:
         yield from _approver_is_not_author(roles, tech, approval, line)
-        yield from _direction_stands(change, tech, approval, line)
+        yield from _direction_stands(change, tech, former, approval, line)
     elif started := [row for row in roles.rows if row.role != "author" and row.has_started]:
         rejection = tech.last_decision
         why = "the Approval section has no dated approval"
@@ -49,7 +56,11 @@ def _approver_is_not_author(
     words = {cells.identity(word) for word in re.split(r"[\s/(),;:]", approval.text)}
     if cells.is_placeholder(approval.approver) or not approver:
         message = "the approval does not name who approved"
-    elif approver[0] in names or not sessions.isdisjoint({*approver, *words}):
+    elif (
+        approver[0] in names
+        or _ONESELF.search(approver[0])
+        or not sessions.isdisjoint({*approver, *words})
+    ):
         message = (
             f"the approver {quote(approval.approver)} is the author, or in the author's session"
         )
@@ -60,48 +71,54 @@ def _approver_is_not_author(
 
 
 def _direction_stands(
-    change: Change, tech: TechFile, approval: Decision, line: str
+    change: Change, tech: TechFile, former: str, approval: Decision, line: str
 ) -> Iterator[Finding]:
-    def still_approved(trees: Iterable[Tree]) -> Iterator[tuple[Tree, TechFile | None]]:
-        """Each tree with its version of the file, or None where that lacks this approval."""
-        for tree in trees:
-            version = _version(tree, tech)
-            has_it = version.times_recorded(approval) >= tech.times_recorded(approval)
-            yield tree, version if has_it else None
+    def has_this_approval(version: _Version) -> bool:
+        return not tech.is_reapproved_since(version.file)
 
-    approved = [(tree, version) for tree, version in still_approved(change.bases) if version]
-    if any(version.direction == tech.direction for _, version in approved):
-        return
-    if approved:
+    bases = [_Version(base, tech.path, former) for base in change.bases]
+    # In a merge, each side may bring a section under an approval of its own.
+    brought = [version.file for version in bases if version.file.approval]
+    if standing := next(filter(has_this_approval, bases), None):
+        if not _changed(tech, brought):
+            return
         # An earlier commit may have changed the direction; this one may be putting it back.
-        for tree, version in still_approved(
-            change.surroundings.earlier_versions(approved[0][0], tech.path)
-        ):
-            if version is None:
-                break
-            if version.direction == tech.direction:
-                return
-            approved[0] = tree, version
+        earlier = change.surroundings.earlier_versions(standing.tree, former)
+        older = (_Version(tree, tech.path, former) for tree in earlier)
+        approved = [standing, *takewhile(has_this_approval, older)][-1]
     else:
         edits = (commit.tree for commit in reversed(change.commits) if tech.path in commit.own)
-        approved = [(tree, version) for tree, version in still_approved(edits) if version][:1]
-    for tree, version in approved[:1]:
-        for title in dict.fromkeys([*tech.direction, *version.direction]):
-            if tech.direction.get(title, "") != version.direction.get(title, ""):
-                yield Finding(
-                    "direction_changed",
-                    tech.path,
-                    tech.lines.get(title),
-                    f"the {title} section changed after the approval at line {approval.line}",
-                    f"restore it from {(tree.commit_id or '')[:12]} and put the detail in another "
-                    'section, or have the new direction approved under "## Approval":',
-                    line,
-                )
+        versions = (_Version(tree, tech.path, former) for tree in edits)
+        if (first := next(filter(has_this_approval, versions), None)) is None:
+            return
+        approved = first
+    for title in _changed(tech, [approved.file, *brought * (len(bases) > 1)]):
+        yield Finding(
+            "direction_changed",
+            tech.path,
+            tech.lines.get(title),
+            f"the {title} section changed after the approval at line {approval.line}",
+            f"restore it from {(approved.tree.commit_id or '')[:12]} and put the detail in another "
+            'section, or have the new direction approved, with a new line under "## Approval":',
+            line,
+        )
 
 
-def _version(tree: Tree, tech: TechFile) -> TechFile:
-    path = tree.find(tech.path)
-    try:
-        return TechFile(tech.path, tree.text(path) if path else "")
-    except Unreadable:
-        return TechFile(tech.path, "")
+def _changed(tech: TechFile, approved: list[TechFile]) -> list[str]:
+    """The sections that stand as they do in none of the approved versions."""
+    titles = dict.fromkeys(title for file in (tech, *approved) for title in file.direction)
+    return [
+        title
+        for title in titles
+        if all(tech.direction.get(title, "") != file.direction.get(title, "") for file in approved)
+    ]
+
+
+class _Version:
+    def __init__(self, tree: Tree, *paths: str) -> None:
+        self.tree = tree
+        path = next(filter(None, map(tree.find, paths)), None)
+        try:
+            self.file = TechFile(paths[0], tree.text(path) if path else "")
+        except Unreadable:
+            self.file = TechFile(paths[0], "")

@@ -16,7 +16,7 @@ BOUNDARY = "- The verifier must not share the author's session."
 HEADER = ("| role | who | session | status |", "| --- | --- | --- | --- |")
 
 _ROLE_NAMES = {
-    "author": ("author", "作者"),
+    "author": ("author", "coauthor", "作者"),
     "implementer": ("implementer", "implementor", "实施者", "实现者"),
     "verifier": ("verifier", "验证者", "验收者"),
 }
@@ -28,7 +28,10 @@ _COLUMN_NAMES = {
 }
 _APART = re.compile(
     r"(?<!need )\bnot\b|n['’]t\b|\b(?:never|cannot|differs?|different|separate|distinct|another"
-    r"|new|fresh)\b|不得|不能|不可|不应|不要|不允许|禁止|不同|不与|新会话|换会话"
+    r"|new|fresh)\b|不得|不能|不可|不应|不要|不允许|禁止|不同|不与|新会话|换会话|隔离|独立|≠|!="
+)
+_TOGETHER = re.compile(
+    r"(?<!不)(?:可以|允许)[^,;]{0,30}同一?个?会话|\b(?:may|can) (?:share|be|use) "
 )
 
 
@@ -43,40 +46,30 @@ class Row:
         self.block = block
         self.line = block.line
         self.columns = columns
-        self.role = _named(values["role"], _ROLE_NAMES)
+        self.role = _named(values.get("role", ""), _ROLE_NAMES)
         self.who = values.get("who", "")
         self.session = values.get("session", "")
         self.has_started = cells.has_started(values.get("status", ""))
-        real = "" if cells.is_placeholder(self.session) else self.session
-        self.sessions = frozenset(cells.identities(real, ",;、"))
-
-
-def _columns(header: Block) -> tuple[dict[str, int], bool]:
-    """Each column's index, and whether the header names the session's."""
-    named: dict[str, int] = {}
-    for index, cell in enumerate(header.cells):
-        if column := _named(cell, _COLUMN_NAMES):
-            named.setdefault(column, index)
-    by_position = {name: i for i, name in enumerate(COLUMNS) if i not in named.values()}
-    return by_position | named, "session" in named
+        self.sessions = cells.session_ids(self.session)
 
 
 def _role_rows(markdown: Markdown) -> list[Row]:
-    labelled: list[Row] = []
-    unlabelled: list[list[Row]] = [[]]
+    """From the tables whose headers fit best: others may describe the roles, or log events."""
+    by_fit: dict[tuple[bool, bool, int], list[Row]] = {(False, False, 0): []}
     for table in markdown.tables:
+        header = table[0].cells
+        named: dict[str, int] = {}
         # A table may start with a role's row, whose cells name no columns.
-        has_header = not _named(table[0].cells[0], _ROLE_NAMES)
-        columns, is_labelled = _columns(table[0] if has_header else Block("row", 0, ""))
+        for index, cell in enumerate(() if _named(header[0], _ROLE_NAMES) else header):
+            if column := _named(cell, _COLUMN_NAMES):
+                named.setdefault(column, index)
+        free = (i for i in range(len(header)) if i not in named.values())
+        columns = {COLUMNS[i]: i for i in free if i < len(COLUMNS)} | named
         rows = [row for block in table if (row := Row(block, columns)).role]
-        if is_labelled:
-            labelled += rows
-        elif rows and len(table[0].cells) >= 3:
-            unlabelled.append(rows)
-    return labelled or max(
-        unlabelled,
-        key=lambda rows: (len({r.role for r in rows}), rows and len(rows[0].block.cells)),
-    )
+        if rows and {"who", "session"} <= columns.keys():
+            width = 0 if "session" in named else min(len(header), len(COLUMNS))
+            by_fit.setdefault(("session" in named, "who" in named, width), []).extend(rows)
+    return by_fit[max(by_fit)]
 
 
 class RoleFile:
@@ -99,6 +92,7 @@ class RoleFile:
         return any(
             all(any(map(sentence.__contains__, names)) for names in _SENTENCE_PARTS)
             and _APART.search(sentence)
+            and not _TOGETHER.search(sentence)
             for index, _ in self.boundaries()
             for block in self._markdown.section(index)
             if block.kind != "code"
@@ -110,7 +104,7 @@ _SENTENCE_PARTS = (_ROLE_NAMES["author"], _ROLE_NAMES["verifier"], _COLUMN_NAMES
 
 
 def same_session(one: frozenset[str], other: frozenset[str]) -> bool:
-    # A cell may list several ids, or a model beside its id, so one shared part is not enough.
+    # One shared part is not enough: it may be a model's name, such as opus-4.
     return bool(one and other) and (one <= other or other <= one)
 
 
@@ -118,7 +112,7 @@ def check_role_file(
     roles: RoleFile, claim: Claim, earlier: Sequence[RoleFile] = (), *, allow_unassigned: bool
 ) -> Iterator[Finding]:
     if not roles.rows:
-        message = "there is no table of roles (a header, a | --- | line, and a row for each role)"
+        message = "there is no table with the columns role, who and session, and a | --- | line"
         fix = "add one, or let this write it:"
         yield Finding("role_table_missing", roles.path, None, message, fix, claim("author"))
     else:

@@ -13,7 +13,8 @@ from contract_hooks.policy.tree import Tree, join, parent
 from contract_hooks.policy.wording import git_path, shell_word
 
 
-def check_spec(change: Change, folder: str) -> Iterator[Finding]:
+def check_spec(change: Change, folder: str, former: str) -> Iterator[Finding]:
+    """`former` is where the spec was before this change, if it moved."""
     tree = change.tree
     file = tree.spelling(join(folder, ROLE_FILE))
     around = change.surroundings
@@ -33,7 +34,7 @@ def check_spec(change: Change, folder: str) -> Iterator[Finding]:
             yield from check_role_file(roles, claim, earlier, allow_unassigned=True)
             tech_text = tree.text(tech_path) if tech_path else ""
             tech = TechFile(tech_path or join(folder, TECH_FILE), tech_text)
-            yield from check_direction(change, roles, tech)
+            yield from check_direction(change, roles, tech, join(former, TECH_FILE))
         except Unreadable as error:
             yield error.finding()
 
