@@ -1,6 +1,5 @@
 """Each hook, passing and failing, in every way that it is called."""
 
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -38,35 +37,35 @@ def _changes(inputs: Inputs, files: Files) -> dict[str, tuple[Files, Files]]:
     return changes | {"contracts": (good, bad)}
 
 
-def _through(repo: Repo, runner: str, status: int) -> list[Job]:
-    """A commit and a push. The commit is undone, and the push is a dry run of its twin."""
-    shutil.rmtree(repo.path / ".git/hooks", ignore_errors=True)
-    installed = repo.run(runner, "install", "--install-hooks", env={"HOME": str(Path.home())})
-    assert installed.status == 0, installed
-    hooks = repo.path / f".git/hooks-{runner}"
-    (repo.path / ".git/hooks").rename(hooks)
-    git = ["git", "-c", f"core.hooksPath={hooks}"]
-    undo = partial(repo.git, "reset", "-q", "--soft", "origin/main")
-    return [
-        Job(repo, [*git, "commit", "-qm", "work"], status, reset=undo),
-        Job(repo, [*git, "push", "-q", "--dry-run", "origin", "twin:main"], status),
-    ]
-
-
-def _time(
-    inputs: Inputs, files: Files, staged: Files, hook: str, status: int, runs: int
-) -> list[float]:
+def _installed(inputs: Inputs, files: Files, staged: Files, runner: str) -> Repo:
+    """With the change staged, and also committed on the branch `twin`."""
     repo = inputs.repo(files, staged)
     remote = repo.path / ".git/remote"
     repo.git("clone", "-q", "--bare", ".", remote)
     repo.git("remote", "add", "-f", "origin", remote)
     repo.git("branch", "twin", repo.save())
+    _uncommit(repo)
+    done = repo.run(runner, "install", "--install-hooks", env={"HOME": str(Path.home())})
+    assert done.status == 0, done
+    return repo
+
+
+def _uncommit(repo: Repo) -> None:
     repo.git("reset", "-q", "--soft", "origin/main")
-    direct = Job(repo, [hook], status, env={"GIT_INDEX_FILE": ".git/index"})
-    times = medians(
-        [direct, *(j for runner in RUNNERS for j in _through(repo, runner, status))], runs
-    )
-    inputs.discard(repo)
+
+
+def _time(
+    inputs: Inputs, files: Files, staged: Files, hook: str, status: int, runs: int
+) -> list[float]:
+    repos = [_installed(inputs, files, staged, runner) for runner in RUNNERS]
+    jobs = [Job(repos[0], [hook], status, env={"GIT_INDEX_FILE": ".git/index"})]
+    for repo in repos:
+        jobs += [
+            Job(repo, ["git", "commit", "-qm", "work"], status, reset=partial(_uncommit, repo)),
+            Job(repo, ["git", "push", "-q", "--dry-run", "origin", "twin:main"], status),
+        ]
+    times = medians(jobs, runs)
+    inputs.discard(*repos)
     return times
 
 

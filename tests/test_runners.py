@@ -119,7 +119,7 @@ def test_manual_runs(repo, runners, runner):
     repo.stage(ROLE, roles(verifier="s-1"))
     repo.save()
     assert verdict(repo.run(runner, "run", "--all-files")) == ["verifier_is_author"]
-    repo.write(".git/hooks/pre-commit", f"#!/bin/sh\n'{runner}' run --all-files")
+    repo.write(".git/hooks/pre-commit", f"#!/bin/sh\n'{runner}' run --all-files").chmod(0o755)
     assert verdict(repo.commit("--allow-empty")) == ["verifier_is_author"]
     repo.work("b", logged=False)
     in_range = repo.run(runner, "run", "--from-ref", "HEAD~", "--to-ref", "HEAD")
