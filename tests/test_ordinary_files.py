@@ -24,6 +24,7 @@ ROLE, TECH = "specs/a/ROLE.md", "specs/a/TECH.md"
 SAVED = {
     "BOM": lambda text: "\ufeff" + text,
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "no final newline": lambda text: text.rstrip("\n"),
 }
@@ -32,6 +33,7 @@ TYPED = {
     "full-width": lambda text: re.sub(": ", "：", text).translate(
         str.maketrans("(),;|", "（），；｜")
     ),
+    "no-break spaces": lambda text: text.replace(" ", "\u00a0"),
     "no outer pipes": lambda text: re.sub(r"(?m)^\| | \|$", "", text),
     "extra column": lambda text: re.sub(r"(?m)^\|", "| --- |", text),
     "title above": lambda text: "Project notes\n=====\n\nSome words.\n" + text,

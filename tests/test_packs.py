@@ -41,6 +41,7 @@ def ranked_lists(data):
         pack(),
         {"version": "1.1", "payload": pack()},
         pack(reader_signal={}),
+        json.loads(json.dumps(pack(), sort_keys=True)),
         pack(story_skeleton=[{"summary": "b"}, {"summary": "a"}]),
     ],
 )

@@ -24,7 +24,7 @@ class Plan:
 
     def append(self, path: str, lines: list[str]) -> None:
         original = self.original(path)
-        size = original.count(b"\n") + (not original.endswith(b"\n") and bool(original))
+        size = len(original.splitlines())
         self.files[path] = writing.insert_lines(original, size, [""] * bool(original) + lines)
 
 

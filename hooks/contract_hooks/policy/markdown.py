@@ -4,9 +4,8 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
-# What an input method types in place of a table's pipes and a heading's space. A stray CR would
-# count as a line end, and shift the line numbers.
-_STRUCTURAL = str.maketrans({"｜": "|", "\u3000": " ", "\r": " "})
+# What an input method or a paste puts in place of a table's pipes and a heading's space.
+_STRUCTURAL = str.maketrans({"｜": "|", "\u3000": " ", "\u00a0": " "})
 
 
 class Block:

@@ -9,16 +9,22 @@ BOM = b"\xef\xbb\xbf"
 _PIECE = 16384
 
 
+def with_plain_lines(data: bytes) -> bytes:
+    """Without a BOM, and with LF line ends."""
+    data = data.removeprefix(BOM)
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
 def decode(path: str, data: bytes) -> str:
-    """UTF-8 text without a BOM and with LF line ends."""
+    data = with_plain_lines(data)
     try:
-        text = data.removeprefix(BOM).decode()
+        text = data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Unreadable(path, "the file is not UTF-8", "save it as UTF-8", line) from None
     if "\0" in text:  # UTF-16 without a BOM decodes, into this
         raise Unreadable(path, "the file is not UTF-8 text: it has NUL bytes", "save it as UTF-8")
-    return text.replace("\r\n", "\n") if "\r" in text else text
+    return text
 
 
 def check_encoding(path: str, data: bytes) -> None:

@@ -20,11 +20,12 @@ def insert_lines(original: bytes, after: int, lines: list[str]) -> bytes:
     """Every other byte stays, even in a file with mixed line ends."""
     bom = BOM * original.startswith(BOM)
     content = original.removeprefix(BOM)
-    *above, rest = content.split(b"\n", after)
-    if len(above) < after:  # the file has no final newline
-        return original + like(content, "".join(f"\n{line}" for line in lines) + "\n")
-    cut = len(content) - len(rest)
-    return bom + content[:cut] + like(content, "".join(f"{line}\n" for line in lines)) + rest
+    kept = content.splitlines(keepends=True)
+    above, below = b"".join(kept[:after]), b"".join(kept[after:])
+    is_open = bool(above) and not above.endswith((b"\n", b"\r"))  # no final newline
+    return (
+        bom + above + like(content, "\n" * is_open + "".join(f"{line}\n" for line in lines)) + below
+    )
 
 
 def writable(root: str, path: str) -> str:

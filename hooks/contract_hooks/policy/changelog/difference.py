@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contract_hooks.policy.changelog.entries import Entry
 from contract_hooks.policy.changelog.parsing import Parsed
 from contract_hooks.policy.settings import BREADCRUMB
-from contract_hooks.policy.text import BOM, decode, refuse_conflict_markers, scan
+from contract_hooks.policy.text import decode, refuse_conflict_markers, scan, with_plain_lines
 
 # Lines at which parsing can start without knowing what stands above.
 _BREADCRUMB_START = rb"[-*+] v\d"
@@ -22,7 +22,7 @@ class Difference:
         self.came: list[Entry] = []
         self.strays: list[Entry] = []
         self.is_release = False
-        old, new = _normal(old), _normal(new)
+        old, new = with_plain_lines(old), with_plain_lines(new)
         if old == new:
             return
         self._old_path, self._old, self._path, self._new = old_path, old, path, new
@@ -69,11 +69,6 @@ def only_in(entries: list[Entry], others: list[Entry]) -> list[Entry]:
     """The entries whose text none of `others` has, each text once."""
     seen = {other.text for other in others}
     return list({entry.text: entry for entry in entries if entry.text not in seen}.values())
-
-
-def _normal(data: bytes) -> bytes:
-    data = data.removeprefix(BOM)
-    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
 def _window(old: bytes, new: bytes, style: str) -> tuple[int, int]:

@@ -11,7 +11,10 @@ from contract_hooks.policy.width import narrow
 UNRELEASED = "unreleased"
 
 _BULLETS = tuple(
-    f"{' ' * indent}{mark}{gap}" for indent in range(4) for mark in "-*+" for gap in " \t"
+    f"{' ' * indent}{mark}{gap}"
+    for indent in range(4)
+    for mark in "-*+"
+    for gap in " \t\u00a0\u3000"
 )
 _UNRELEASED_TITLE = (
     r"\W*(?:unreleased|未发布|upcoming|next (?:release|version)|latest changes|in development"
@@ -129,7 +132,7 @@ def _continuation(lines: list[tuple[str, bool]], start: int) -> tuple[int, list[
 def _hashes(line: str) -> int:
     """The level of a `#` heading, else 0. "#12" is an issue's number; "##1.0" lacks its space."""
     level = len(line) - len(line.lstrip("#"))
-    return level if level > 1 or line[1:2] in " \t\u3000[" else 0
+    return level if level > 1 or line[1:2] in " \t\u00a0\u3000[" else 0
 
 
 def _is_rule(line: str) -> bool:

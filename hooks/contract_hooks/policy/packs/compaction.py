@@ -31,7 +31,10 @@ def is_faithful(text: str, content: object, budget: int | None, settings: Packs)
         return False
     if expected == whole:
         try:
-            return _as_json(json.loads(text)) == whole  # the same JSON, spaced or escaped otherwise
+            # The same JSON, spaced, escaped or ordered otherwise.
+            return json.dumps(json.loads(text), sort_keys=True) == json.dumps(
+                content, sort_keys=True
+            )
         except (ValueError, RecursionError):
             return False
     head = whole[: int((budget or 0) * settings.head_ratio)] + _MARK
