@@ -131,6 +131,8 @@ def test_good_entries(repo, summary):
         (entry("fix(a): b; untested: yes"), "changelog_verification_missing", ""),
         (entry(f"fix(a): {'b' * 800} docs/no.md; tested: c"), "changelog_entry_too_long", "800"),
     ],
+    # An entry holds the time, which must not get into an id: parallel workers compare them.
+    ids=lambda value: "entry" if value.startswith("- ") else None,
 )
 def test_faulty_entries(repo, line, code, words):
     repo.stage("src/b.py")
@@ -260,6 +262,17 @@ def test_entries_move_with_the_file(repo):
     assert repo.commit().codes == ["policy_changed", LOST]
     repo.stage("HISTORY.md", HEADER + "\n".join([entry(), *OLD]))
     assert repo.commit().codes == ["policy_changed"]
+
+
+def test_a_new_packages_changelog_is_not_a_removed_ones(repo):
+    repo.stage("old/CHANGELOG.md", CHANGELOG)
+    repo.configure('[[changelogs]]\npath = "old/CHANGELOG.md"')
+    repo.git("rm", "-qr", "old")
+    repo.stage(".contract-hooks.toml", '[[changelogs]]\npath = "new/CHANGELOG.md"')
+    repo.stage("new/CHANGELOG.md", entry())
+    assert repo.check("--staged").codes == ["policy_changed"]
+    repo.stage("new/CHANGELOG.md", "\n".join([entry(), *OLD[1:]]))
+    assert repo.commit().codes == ["policy_changed", LOST]
 
 
 def test_in_a_monorepo_the_nearest_changelog_covers_a_file(repo):

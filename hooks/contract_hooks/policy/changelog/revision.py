@@ -10,7 +10,7 @@ from contract_hooks.policy.changelog.parsing import Parsed
 from contract_hooks.policy.findings import Unreadable
 from contract_hooks.policy.settings import Changelog
 from contract_hooks.policy.text import check_encoding
-from contract_hooks.policy.tree import LINK, SUBMODULE, Diff, Tree, name
+from contract_hooks.policy.tree import LINK, SUBMODULE, Diff, Tree, name, parent
 
 Loss = tuple[Tree, Entry]  # a lost entry, with the tree that has it
 
@@ -80,9 +80,22 @@ def _namesake(path: str, tree: Tree, other: Tree, candidates: list[str]) -> str 
     """Which of `candidates`, in `other`, is the changelog that `tree` has at `path`."""
     candidates = [candidate for candidate in candidates if other.entry(candidate)]
     same_content = (each for each in candidates if other.entry(each) == tree.entry(path))
-    same_name = (each for each in candidates if name(each).lower() == name(path).lower())
-    similar = (each for each in candidates if name(each).lower().partition(".")[0] in NAMES)
-    return next(same_content, None) or next(same_name, None) or next(similar, None)
+    named_alike = (
+        each
+        for each in candidates
+        if name(each).lower().partition(".")[0] in (*NAMES, name(path).lower().partition(".")[0])
+        # In another folder it may be another package's, which shares no entry with this one.
+        and (
+            parent(each) == parent(path)
+            or not _bullets(other, each).isdisjoint(_bullets(tree, path))
+        )
+    )
+    return next(same_content, None) or next(named_alike, None)
+
+
+def _bullets(tree: Tree, path: str) -> set[bytes]:
+    lines = tree.content(path).splitlines() if tree.mode(path) != SUBMODULE else ()
+    return {line.strip() for line in lines if line.lstrip().startswith((b"- ", b"* "))}
 
 
 class Revision:
@@ -136,5 +149,5 @@ class Revision:
         for commit in self._change.commits:
             for target_id in reverted_ids(commit.message, quoted_too=True):
                 if target := self._change.surroundings.commit(target_id):
-                    for parent in target.parents or [Tree()]:
-                        yield from Step(self._log, parent, target.tree).came
+                    for base in target.parents or [Tree()]:
+                        yield from Step(self._log, base, target.tree).came

@@ -8,7 +8,7 @@ from contract_hooks.policy.changelog import form
 from contract_hooks.policy.changelog.coverage import Coverage
 from contract_hooks.policy.changelog.entries import MARKER, Entry, latest
 from contract_hooks.policy.changelog.parsing import UNRELEASED, Parsed
-from contract_hooks.policy.changelog.revision import Loss, Revision, Step, pair
+from contract_hooks.policy.changelog.revision import Revision, Step
 from contract_hooks.policy.findings import Finding, Unreadable
 from contract_hooks.policy.settings import BREADCRUMB, Changelog
 from contract_hooks.policy.tree import below
@@ -28,25 +28,12 @@ def check_changelog(change: Change, log: Changelog, coverage: Coverage) -> Itera
         yield from _source_is_logged(change, log, coverage, revision)
         if log.style == BREADCRUMB:
             yield from _written_entries_have_form(change, log, revision)
-        if lost := _first_of_each([*revision.lost(), *_lost_in_merges(change, log)]):
-            from contract_hooks.policy.changelog.messages import lost_findings
+        if (lost := revision.lost()) or change.inner_merges:
+            from contract_hooks.policy.changelog.lost import lost_findings
 
             yield from lost_findings(change, log, lost)
     except Unreadable as error:
         yield error.finding()
-
-
-def _lost_in_merges(change: Change, log: Changelog) -> Iterator[Loss]:
-    """The net change cannot show an entry that a range both adds and drops in a merge."""
-    for merge in change.inner_merges:
-        steps = [Step(log, parent, merge.tree) for parent in merge.parents]
-        if lost := Revision(change, log, steps).lost():
-            put_back = pair([entry for _, entry in lost], Step(log, merge.tree, change.tree).came)
-            yield from (loss for loss in lost if loss[1] not in put_back)
-
-
-def _first_of_each(losses: list[Loss]) -> list[Loss]:
-    return list({entry.text: (base, entry) for base, entry in reversed(losses)}.values())[::-1]
 
 
 def _latest_entries_have_form(change: Change, log: Changelog) -> Iterator[Finding]:
@@ -74,7 +61,7 @@ def _source_is_logged(
         on_branch = _records(change, Revision(change, log, [Step(log, fork, change.tree)]))
         is_logged, is_marked = is_logged or on_branch[0], is_marked or on_branch[1]
     if sources and not is_logged:
-        from contract_hooks.policy.changelog.messages import missing_finding
+        from contract_hooks.policy.changelog.missing import missing_finding
 
         yield missing_finding(change, log, sources, revision.strays, user_visible=bool(visible))
     elif visible and not is_marked:
@@ -90,9 +77,10 @@ def _source_is_logged(
 def _records(change: Change, revision: Revision) -> tuple[bool, bool]:
     """Whether the changelog records this change, and whether it does so with the marker."""
     is_logged, is_marked = revision.is_release, False
+    times = _times(change) if revision.earlier else []
     for entry in revision.written:
         earlier = revision.earlier.get(entry.text)
-        if earlier is None or entry.version == UNRELEASED or entry.is_dated_near(_times(change)):
+        if earlier is None or entry.version == UNRELEASED or entry.is_dated_near(times):
             is_logged |= earlier is None or _gained_words(earlier, entry)
             is_marked |= entry.has_marker
     return is_logged, is_marked

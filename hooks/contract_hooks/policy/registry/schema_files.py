@@ -42,9 +42,8 @@ class SchemaFiles:
             with suppress(LookupError):  # the fault may lie in a file that it refers to
                 line = document.line(error.location) if error.location else None
             cause = f"not a valid JSON Schema: {error}"
-            raise self._failure or Unreadable(
-                self._path, cause, "correct the schema", line
-            ) from None
+            invalid = Unreadable(self._path, cause, "correct the schema", line)
+            raise self._failure or invalid from None
 
     def _document(self, path: str) -> Document:
         self.consulted.add(path)
@@ -82,17 +81,14 @@ class SchemaFiles:
         if is_relative and self._tree.entry(wanted):
             return self._document(wanted)
         if is_relative:  # no such file, so it may be meant against the schema's own id
-            address = urljoin(
-                self._root_id, posixpath.relpath(f"/{wanted}", f"/{parent(self._path)}")
-            )
+            written = posixpath.relpath(f"/{wanted}", f"/{parent(self._path)}")
+            address = urljoin(self._root_id, written)
         if path := self._with_id(address):
             return self._document(path)
         if not is_relative and self._tree.entry(beside):
             return self._document(beside)
         cause = f"a $ref names {wanted}, which is not in the repository"
-        raise Unreadable(
-            self._path, cause, "commit that schema beside this one; nothing is fetched"
-        )
+        raise Unreadable(self._path, cause, "commit it beside this schema; nothing is fetched")
 
     def _with_id(self, address: str) -> str | None:
         """Sought in the schema's folder, then among the files that are named as the id ends."""

@@ -1,18 +1,12 @@
-"""The two findings whose fix takes some work to write: a missing entry and a lost one."""
-
-from collections.abc import Iterator
-from itertools import groupby
+"""The finding for a missing entry, with a line and a command that are ready to fill in."""
 
 from contract_hooks.policy.change import Change
 from contract_hooks.policy.changelog.drafting import breadcrumb, current_version
 from contract_hooks.policy.changelog.entries import MARKER, Entry
 from contract_hooks.policy.changelog.form import FORMAT, TEMPLATE
-from contract_hooks.policy.changelog.revision import Loss
 from contract_hooks.policy.findings import Finding
 from contract_hooks.policy.settings import BREADCRUMB, Changelog
-from contract_hooks.policy.wording import git_path, quote, shell_word, some
-
-_RANGES_PER_COMMAND = 20
+from contract_hooks.policy.wording import git_path, shell_word, some
 
 
 def missing_finding(
@@ -52,34 +46,3 @@ def missing_finding(
     if any(path in diff for diff in change.diffs):
         return finding("has no new entry (a copy or an edit of an old one is none)", fix, *paste)
     return finding("has no new entry", fix, *paste)
-
-
-def lost_findings(change: Change, log: Changelog, lost: list[Loss]) -> Iterator[Finding]:
-    for (base, old_path), losses in groupby(lost, lambda loss: (loss[0], loss[1].path)):
-        commit = (base.commit_id or "")[:12]
-        path = old_path if log.is_archive(old_path) else change.tree.spelling(log.path)
-        runs = _runs([entry for _, entry in losses])
-        for start in range(0, len(runs), _RANGES_PER_COMMAND):
-            group = runs[start : start + _RANGES_PER_COMMAND]
-            lines = ";".join(f"{run[0].line},{run[-1].last_line}p" for run in group)
-            show = f"git show {shell_word(f'{commit}:{old_path}')} | sed -n '{lines}'"
-            for entry in (entry for run in group for entry in run):
-                yield Finding(
-                    "changelog_entry_lost",
-                    path,
-                    None,
-                    f"the entry at line {entry.line} in {commit} is gone: {quote(entry.text, 100)}",
-                    f"put back what this prints, and stage {path}. (A revert needs its line "
-                    '"This reverts commit ID"; a removal on purpose needs `waive`.)',
-                    show,
-                )
-
-
-def _runs(entries: list[Entry]) -> list[list[Entry]]:
-    """The entries in groups that stand on consecutive lines."""
-    runs: list[list[Entry]] = []
-    for entry in sorted(entries, key=lambda entry: entry.line):
-        if not runs or entry.line != runs[-1][-1].last_line + 1:
-            runs.append([])
-        runs[-1].append(entry)
-    return runs
