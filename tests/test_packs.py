@@ -100,6 +100,7 @@ WHOLE = json.dumps({"note": "abcdefghij" * 40})
         (200, WHOLE[:130] + "…[TRUNCATED]" + WHOLE[-58:], []),
         (200, WHOLE[:130] + "…[TRUNCATED]" + WHOLE[-60:-2], []),
         (120, WHOLE[:120], []),
+        (0.0, "", []),
         (200, WHOLE, [TEXT]),
         (200, WHOLE[:200], [TEXT]),
         (200, WHOLE[:130] + "…[TRUNCATED]" + WHOLE[-59:], [TEXT]),

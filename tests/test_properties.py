@@ -124,6 +124,7 @@ def test_parsing_only_the_window_finds_what_parsing_everything_finds(style, head
 @pytest.mark.parametrize("style", ["breadcrumb", "keep-a-changelog"])
 @given(lines_of(*(line for line in CHANGELOG_LINES if line.strip() not in ("```", "~~~", "<!--"))))
 @example(["## Unreleased", " 1"])
+@example(["## Unreleased", "  - indented", "- not indented"])
 def test_an_added_entry_is_one_and_no_other_is_touched(style, lines):
     text, line = "\n".join(lines), entry()
     assume(not any(mark in text for mark in ("```", "~~~", "<!--")))

@@ -77,9 +77,12 @@ def _place_unreleased(
     parsed = Parsed("", text, KEEP_A_CHANGELOG)
     versions = [heading for heading in parsed.headings if heading.version]
     first = versions[0] if versions else Heading(len(lines) + 1, 2, "")
-    if parsed.entries:
-        model = lines[parsed.entries[0].line - 1]  # for its indentation and its bullet
-        entry = model[: len(model) - len(model.lstrip()) + 1] + entry[1:]
+
+    def bulleted_like(model: Entry) -> str:
+        line = lines[model.line - 1]
+        return line[: len(line) - len(line.lstrip()) + 1] + entry.lstrip()[1:]
+
+    entry = bulleted_like(parsed.entries[0]) if parsed.entries else entry
     topics = [each for each in parsed.headings if each.level > first.level and not each.version]
     # A file that sorts its entries under Added, Fixed and so on gets the same for this one.
     title = [*_heading_like(topics[0], section), ""] if topics else []
@@ -102,7 +105,7 @@ def _place_unreleased(
         above, end, title = named, end_of(named), []
     own = [each for each in parsed.entries if above.line < each.line < end]
     if own and not (title and inner):
-        return own[-1].last_line, [entry]
+        return own[-1].last_line, [bulleted_like(own[-1])]
     at = own[-1].last_line if own else above.line + bool(above.underline)
     # Indented text below would run on into the entry, so the entry goes after it.
     for index in range(at, len(lines)):

@@ -92,7 +92,7 @@ class _PackCheck:
     def _text_is_faithful(self, name: str | int, section: dict[str, Any]) -> Iterator[Finding]:
         text, budget = section.get("text"), section.get("budget", "")
         if isinstance(text, str) and (budget is None or (is_number(budget) and budget >= 0)):
-            budget = budget and int(budget)
+            budget = None if budget is None else int(budget)
             if not is_faithful(text, section["content"], budget, self._settings):
                 message = "it is not the section's content as JSON, cut to its budget"
                 yield self._finding("context_pack_text", ("sections", name, "text"), message)
