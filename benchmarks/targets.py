@@ -25,7 +25,7 @@ def _compare(work: str, peer: str, ours: Job, theirs: list[Job], runs: int, targ
     """A positive target is how many times faster; a negative one, how many times slower."""
     mine, *others = medians([ours, *theirs], runs)
     if target > 0:
-        ratio, goal = f"{against(sum(others) / mine, at_least=target)} faster", f"{target}x faster"
+        ratio, goal = against(sum(others) / mine, at_least=target), f"{target}x faster"
     else:
         ratio, goal = against(mine / sum(others), at_most=-target), f"within {-target}x"
     row(work, peer, mine, sum(others), ratio, goal, round(ours.megabytes()))

@@ -36,7 +36,7 @@ Exit status: 0 no error, 1 violations, 2 could not check."""
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # To an agent's host, 2 means "blocked", which would keep it from repairing the configuration.
-    return run(_dispatch, words, failure=1 if words[:1] == ["guard"] else 2)
+    return run(_dispatch, argv, failure=1 if words[:1] == ["guard"] else 2)
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -10,9 +10,7 @@ from contract_hooks.errors import CannotCheck
 
 
 def run(command: Callable[[list[str]], int], argv: list[str] | None, failure: int = 2) -> int:
-    # Frozen objects are skipped by every later collection, the slow one at exit included.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000)  # a run is short, and makes little garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -35,7 +33,9 @@ def run(command: Callable[[list[str]], int], argv: list[str] | None, failure: in
     except Exception as error:
         # Python's own status for a crash is 1, which would read as a violation.
         return _complain(f"internal error, please report it: {error!r}", failure)
-    gc.freeze()
+    if argv is None:  # this is the program itself, and tidying up Python takes a twentieth of it
+        sys.stderr.flush()
+        os._exit(status)
     return status
 
 

@@ -11,7 +11,7 @@ from contract_hooks.policy import config
 from contract_hooks.policy.change import Change
 from contract_hooks.policy.findings import Finding, distinct, exit_status
 from contract_hooks.policy.judge import judge
-from contract_hooks.policy.settings import WAIVERS, Settings
+from contract_hooks.policy.settings import DEFAULT_CHANGELOG, WAIVERS, Settings
 from contract_hooks.policy.tree import below
 from contract_hooks.policy.wording import count, quote
 from contract_hooks.repo.repository import Repository
@@ -53,6 +53,9 @@ class Verdict:
         return judge(change, self._settings(change), self._rules)
 
     def staged(self, index: Index) -> list[Finding]:
+        if not self._rules or "changelog" in self._rules:
+            # Unpacking it is most of a hook's work, and can go on while the rules are loaded.
+            index.read_ahead(index.tree.spelling(DEFAULT_CHANGELOG))
         findings = self.judged(index.change())
         # Removing a waiver passes, unless it is an amend that takes it from its own commit.
         drops_waiver = any(not entry and below(WAIVERS, path) for path, entry in index.diff.items())

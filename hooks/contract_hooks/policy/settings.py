@@ -7,6 +7,7 @@ from contract_hooks.policy.wording import quote
 
 BREADCRUMB = "breadcrumb"
 KEEP_A_CHANGELOG = "keep-a-changelog"
+DEFAULT_CHANGELOG = "CHANGELOG.md"
 GENERATED = ("/.claude/", "/.codex/", "/.agents/skills/")
 LOCK = ".contract-hooks.lock"
 WAIVERS = ".contract-waivers"
@@ -19,7 +20,7 @@ class Changelog:
     KEYS = ("path", "covers", "style", "since", "exempt", "user-visible", "archives", "max-length")
 
     def __init__(self, table: Table) -> None:
-        self.path = table.path("path", "CHANGELOG.md")
+        self.path = table.path("path", DEFAULT_CHANGELOG)
         self.folder = table.folder("covers", parent(self.path))
         self.style = table.choice("style", (BREADCRUMB, KEEP_A_CHANGELOG))
         self.since = table.text("since", "")

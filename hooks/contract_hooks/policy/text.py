@@ -1,12 +1,10 @@
 """Bytes into text, and text into the lines that count as prose."""
 
-import codecs
 from collections.abc import Iterator
 
 from contract_hooks.policy.findings import Unreadable
 
 BOM = b"\xef\xbb\xbf"
-_PIECE = 16384
 
 
 def with_plain_lines(data: bytes) -> bytes:
@@ -25,16 +23,6 @@ def decode(path: str, data: bytes) -> str:
     if "\0" in text:  # UTF-16 without a BOM decodes, into this
         raise Unreadable(path, "the file is not UTF-8 text: it has NUL bytes", "save it as UTF-8")
     return text
-
-
-def check_encoding(path: str, data: bytes) -> None:
-    """As `decode` would, in pieces: building one large string takes twice as long."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        for start in range(0, len(data), _PIECE):
-            decoder.decode(data[start : start + _PIECE], final=start + _PIECE >= len(data))
-    except UnicodeDecodeError:
-        decode(path, data)
 
 
 def scan(text: str) -> Iterator[tuple[str, bool]]:

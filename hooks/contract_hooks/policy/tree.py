@@ -58,9 +58,6 @@ class Tree:
     def _read(self, path: str, entry: Entry) -> bytes:
         raise KeyError(path)
 
-    def read_ahead(self, path: str) -> None:
-        """A hint that this file is about to be read, and may be large."""
-
     def listing(self, folder: str) -> dict[str, Entry]:
         """The files and folders directly in `folder`, by name."""
         if folder in self._listings:

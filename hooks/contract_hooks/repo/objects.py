@@ -1,7 +1,8 @@
 """git's objects, through one `cat-file --batch`."""
 
+import os
 import subprocess
-import threading
+import sys
 from contextlib import suppress
 
 from contract_hooks.errors import CannotCheck
@@ -16,16 +17,29 @@ class Objects:
         assert self._process.stdin is not None
         assert self._process.stdout is not None
         self._requests, self._replies = self._process.stdin, self._process.stdout
+        self._has_asked = False
+
+    def ask_early(self, object_id: str) -> None:
+        """Let git unpack it meanwhile. The next `find` or `read` must be for this object."""
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(OSError):  # git stops where the pipe is full, by default at 64 KiB
+                fcntl.fcntl(self._replies, fcntl.F_SETPIPE_SZ, 1 << 20)
+        self._ask(object_id)
+        self._has_asked = True
+
+    def _ask(self, name: str) -> None:
+        with suppress(OSError):  # if git has ended, there is no reply, and that is reported
+            os.write(self._requests.fileno(), git.raw(name) + b"\n")
 
     def find(self, name: str, path: str = "") -> tuple[str, bytes] | None:
         """The id and content of the object that `name` stands for. `path` is for messages."""
         if "\n" in name or "\0" in name:
             return None
-        try:
-            self._requests.write(git.raw(name) + b"\n")
-            self._requests.flush()
-        except OSError:
-            raise self._failure(name, path) from None
+        if not self._has_asked:
+            self._ask(name)
+        self._has_asked = False
         header = self._replies.readline()
         if header.endswith((b" missing\n", b" ambiguous\n")):
             return None
@@ -58,21 +72,3 @@ class Objects:
             f"{path or name}: cannot be read ({cause}); a partial clone must be able to reach its "
             "remote, and otherwise `git fsck` tells what is damaged"
         )
-
-
-class BackgroundRead:
-    def __init__(self, object_id: str, path: str) -> None:
-        self.path = path
-        self._content: bytes | None = None
-        self._thread = threading.Thread(target=self._read, args=(object_id,), daemon=True)
-        self._objects = Objects()
-        self._thread.start()
-
-    def _read(self, object_id: str) -> None:
-        with suppress(CannotCheck):
-            self._content = self._objects.read(object_id, self.path)
-
-    def result(self) -> bytes | None:
-        """None if it failed; reading it again in the usual way reports why."""
-        self._thread.join()
-        return self._content

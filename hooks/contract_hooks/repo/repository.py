@@ -22,7 +22,16 @@ class Repository:
         self.objects = objects or Objects()
         # Neighbouring commits share most of these. The bounds keep an audit's memory level.
         self.list_tree = lru_cache(maxsize=256)(self._list_tree)
-        self.read_blob = lru_cache(maxsize=3)(self.objects.read)
+        self.read_blob = lru_cache(maxsize=3)(self._read_blob)
+        self._ahead: dict[str, Objects] = {}
+
+    def read_ahead(self, blob_id: str) -> None:
+        """Through a git of its own, so that it holds up no other read."""
+        self._ahead[blob_id] = Objects()
+        self._ahead[blob_id].ask_early(blob_id)
+
+    def _read_blob(self, blob_id: str, path: str) -> bytes:
+        return self._ahead.pop(blob_id, self.objects).read(blob_id, path)
 
     def _list_tree(self, tree_id: str) -> dict[str, Entry]:
         return parse_tree(self.objects.read(tree_id, f"tree {tree_id}"), len(tree_id) // 2)

@@ -7,26 +7,11 @@ import subprocess
 from functools import cached_property
 
 from contract_hooks.policy.change import Change, differing_from_all
-from contract_hooks.policy.tree import Diff, Entry, Tree
+from contract_hooks.policy.tree import Diff, Tree
 from contract_hooks.repo import git
-from contract_hooks.repo.objects import BackgroundRead
 from contract_hooks.repo.repository import Repository, wall_clock
 from contract_hooks.repo.surroundings import Surroundings, local_now
 from contract_hooks.repo.trees import Overlay, parse_diff
-
-
-class _IndexTree(Overlay):
-    """Unpacking two versions of a large file is most of a hook's work; two gits halve it."""
-
-    _ahead: BackgroundRead | None = None
-
-    def read_ahead(self, path: str) -> None:
-        if self._ahead is None and (entry := self._diff.get(path)):
-            self._ahead = BackgroundRead(entry[1], path)
-
-    def _read(self, path: str, entry: Entry) -> bytes:
-        content = self._ahead.result() if self._ahead and self._ahead.path == path else None
-        return super()._read(path, entry) if content is None else content
 
 
 class Index:
@@ -38,7 +23,13 @@ class Index:
         output = running.communicate()[0] if running else b""
         is_done = running is not None and running.returncode == 0
         self.diff = parse_diff(output) if is_done else self._diff_against(self.base)
-        self.tree = _IndexTree(self.base, self.diff, repository.read_blob)
+        self.tree = Overlay(self.base, self.diff, repository.read_blob)
+
+    def read_ahead(self, path: str) -> None:
+        """Start on both versions of a staged file that is likely to be large and to be read."""
+        if path in self.diff:
+            for entry in filter(None, (self.diff[path], self.base.entry(path))):
+                self._repository.read_ahead(entry[1])
 
     def _diff_against(self, base: Tree) -> Diff:
         # The empty tree's id depends on the repository's hash function.

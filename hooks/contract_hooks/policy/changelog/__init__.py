@@ -12,7 +12,6 @@ def check(change: Change, settings: Settings) -> Iterator[Finding]:
     coverage = Coverage(change, settings)
     for log in settings.changelogs:
         if change.whole or change.inner_merges or coverage.is_edited(log) or coverage.unlogged(log):
-            change.tree.read_ahead(change.tree.spelling(log.path))
             from contract_hooks.policy.changelog.rule import check_changelog
 
             yield from check_changelog(change, log, coverage)

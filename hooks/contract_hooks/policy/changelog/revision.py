@@ -9,12 +9,13 @@ from contract_hooks.policy.changelog.entries import Entry
 from contract_hooks.policy.changelog.parsing import Parsed
 from contract_hooks.policy.findings import Unreadable
 from contract_hooks.policy.settings import Changelog
-from contract_hooks.policy.text import check_encoding
+from contract_hooks.policy.text import decode
 from contract_hooks.policy.tree import LINK, SUBMODULE, Diff, Tree, name, parent
 
 Loss = tuple[Tree, Entry]  # a lost entry, with the tree that has it
 
 NAMES = ("changelog", "changes", "history", "news")
+_ENCODING_SAMPLE = 65536
 
 
 def pair(gone: list[Entry], came: list[Entry]) -> dict[Entry, Entry]:
@@ -60,7 +61,8 @@ class Step:
         self.is_first_version |= bool(old_entry) and not is_file
         old = self.base.read(before) if before and is_file else b""
         new = self._new.read(path) if new_entry else b""
-        check_encoding(path, new)
+        # The start shows the encoding. A stray byte in an old entry further down blocks nobody.
+        decode(path, new[: new.rfind(b"\n", 0, _ENCODING_SAMPLE) + 1])
         try:
             return Difference(before or path, old, path, new, style)
         except Unreadable:
