@@ -1,21 +1,12 @@
 """Run the rules on a change, then apply severities and waivers."""
 
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 
-from contract_hooks.policy import boundary, changelog, mirrors, packs, registry, roles
 from contract_hooks.policy.change import Change
 from contract_hooks.policy.config import policy_changes
 from contract_hooks.policy.findings import Finding, distinct
 from contract_hooks.policy.settings import Settings
-
-_CHECKS = {
-    "changelog": changelog.check,
-    "mirrors": mirrors.check,
-    "roles": roles.check,
-    "registry": registry.check,
-    "boundary": boundary.check,
-    "packs": packs.check,
-}
 
 
 def judge(change: Change, settings: Settings, rules: Sequence[str] = ()) -> list[Finding]:
@@ -23,7 +14,8 @@ def judge(change: Change, settings: Settings, rules: Sequence[str] = ()) -> list
     visible = change.without(settings.exclude.match) if settings.exclude else change
     findings = graded("policy", policy_changes(change), settings)
     for rule in rules or settings.rules:
-        findings += graded(rule, _CHECKS[rule](visible, settings), settings)
+        check = import_module(f"contract_hooks.policy.{rule}").check
+        findings += graded(rule, check(visible, settings), settings)
     if findings:
         from contract_hooks.policy.waivers import apply_waivers
 
