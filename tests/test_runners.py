@@ -176,7 +176,7 @@ FILLED_IN = {
 
 def pasted(result):
     """The lines that the first fix offers, with its blanks filled in."""
-    block = re.search(r"  fix: .*\n((?:    .*\n)+)", result.output)[1]
+    block = re.search(r"  fix: .*\n((?:    .*\n)*)", result.output)[1]
     for blank, value in FILLED_IN.items():
         block = block.replace(blank, value)
     return [line[4:] for line in block.splitlines()]
@@ -245,6 +245,18 @@ FIXES = [
         {"AGENTS.md": "", "CHANGELOG.md": CHANGELOG + entry()},
         append_to("AGENTS.md"),
     ),
+    *(
+        (
+            code,
+            {},
+            {PACK: dump(pack()).replace(old, new), "CHANGELOG.md": CHANGELOG + entry()},
+            run_it,
+        )
+        for code, old, new in [
+            ("context_pack_invalid", '"v2"', '"v1"'),
+            ("context_pack_text", "900", "130"),
+        ]
+    ),
     (
         "context_pack_order",
         {},
@@ -264,6 +276,70 @@ def test_a_fix_works_as_pasted(repo, runners, code, before, staged, follow):
     stopped = repo.commit()
     assert verdict(stopped)[0] == code
     follow(repo, pasted(stopped))
+    assert verdict(repo.commit("--allow-empty")) == []
+
+
+LOG = "CHANGELOG.md"
+GOOD_REGISTRY = dump(registry())
+# For a fix that is given in words: the file, its faulty text, and the edit that the words ask for.
+EDITS = [
+    ("changelog_entry_malformed", LOG, CHANGELOG + entry().replace("- v", "- "), "- 1.3", "- v1.3"),
+    (
+        "changelog_surface_missing",
+        LOG,
+        CHANGELOG + entry("tidy; tested: a"),
+        "tidy",
+        "fix(cli): tidy",
+    ),
+    (
+        "changelog_verification_missing",
+        LOG,
+        CHANGELOG + entry("fix(a): tidy"),
+        "tidy",
+        "tidy; not run: no time",
+    ),
+    (
+        "changelog_entry_too_long",
+        LOG,
+        CHANGELOG + entry(f"fix(a): {'b' * 900}; tested: a"),
+        "b" * 800,
+        "",
+    ),
+    ("file_unreadable", ROLE, "<<<<<<< ours\n" + roles(), "<<<<<<< ours\n", ""),
+    ("outside_repo_context_excluded", "AGENTS.md", "@~/notes.md", "@~/notes.md", "`@~/notes.md`"),
+    ("registry_unreadable", REGISTRY, GOOD_REGISTRY + "}}", "}}", ""),
+    (
+        "registry_schema",
+        REGISTRY,
+        GOOD_REGISTRY.replace('"image"', '"imag"', 1),
+        '"imag"',
+        '"image"',
+    ),
+    (
+        "registry_unknown_reference",
+        REGISTRY,
+        GOOD_REGISTRY.replace('"drawing"', '"draw"', 1),
+        '"draw"',
+        '"drawing"',
+    ),
+]
+
+
+@pytest.mark.parametrize(("code", "path", "text", "old", "new"), EDITS, ids=[e[0] for e in EDITS])
+def test_a_fix_in_words_leads_to_a_passing_commit(repo, runners, code, path, text, old, new):
+    repo.stage(MATRIX, dump(matrix()))
+    runners.install(repo, PROGRAMS / "pre-commit")
+    repo.log()
+    repo.stage(path, text)
+    assert verdict(repo.commit()) == [code]
+    repo.replace(path, old, new)
+    assert verdict(repo.commit()) == []
+
+
+def test_the_fix_for_a_symlink_that_leaves_works_as_pasted(repo, runners):
+    runners.install(repo, PROGRAMS / "pre-commit")
+    repo.link("docs/out", "../..")
+    run_it(repo, pasted(repo.commit()))
     assert verdict(repo.commit("--allow-empty")) == []
 
 
