@@ -214,6 +214,14 @@ def test_the_envelope_and_a_whole_repository(tangled):
     assert tangled.cli("context", "bundle", "typo.py").refused("typo.py")
 
 
+def test_an_ignored_folder_can_be_asked_for_but_gits_own_files_are_never_listed(empty):
+    assert bundle(empty, ".", ".git")["related_paths"] == []
+    empty.write(".gitignore", "/build/")
+    empty.write("build/out.txt", "")
+    empty.git("init", "-q", "build/clone")
+    assert [item["path"] for item in bundle(empty, "build")["related_paths"]] == ["build/out.txt"]
+
+
 def test_standards(repo):
     def card(name, trust="confirmed", state="active", scope="applies_to: [backend]"):
         return f"```yaml\nid: {name}\ntrust: {trust}\nlifecycle_state: {state}\n{scope}\n```\n"

@@ -91,8 +91,7 @@ class _Bundle:
     def _folder(self, folder: str, code: str | None, *, is_explicit: bool) -> None:
         root, disk = self._checkout.root, self._checkout.disk
         if code is None or code == MIRROR:
-            # A folder that git ignores altogether was still asked for.
-            for file in (not code and worktree.listed(root, folder)) or sorted(disk.files(folder)):
+            for file in self._files_in(folder, is_mirror=code == MIRROR):
                 # Naming an ordinary folder is no request for the runtime state inside it.
                 self.request(
                     os.path.join(root, file), is_explicit=bool(code) and is_explicit, shown=file
@@ -106,6 +105,12 @@ class _Bundle:
             self._evidence.append({"path": folder, "reason": "read further files here by path"})
         else:
             self._exclude(folder, _NO_SUMMARY)
+
+    def _files_in(self, folder: str, *, is_mirror: bool) -> list[str]:
+        listed = [] if is_mirror else worktree.listed(self._checkout.root, folder)
+        # A folder that git ignores altogether was still asked for, but git's own files were not.
+        files = listed or sorted(self._checkout.disk.files(folder))
+        return [file for file in files if ".git" not in file.lower().split("/")]
 
     def _include(
         self, path: str, code: str | None, into: list[dict[str, object]], *, is_explicit: bool
