@@ -4,6 +4,7 @@ from contract_hooks.commands.arguments import Parser
 from contract_hooks.commands.checkout import Checkout
 from contract_hooks.errors import CannotCheck
 from contract_hooks.policy.changelog import form
+from contract_hooks.policy.changelog.difference import only_in
 from contract_hooks.policy.changelog.drafting import breadcrumb, current_version, place
 from contract_hooks.policy.changelog.entries import MARKER, Entry
 from contract_hooks.policy.changelog.parsing import Parsed
@@ -54,18 +55,21 @@ def main(argv: list[str]) -> int:
     summary = " ".join("; ".join(parts).split()) + f" {MARKER}" * options.user_visible
     entry = draft(checkout.disk, log, summary, options.version)
     path = checkout.disk.spelling(log.path)
-    for fault in form.faults(Entry(path, 1, entry[2:]), log, [checkout.disk]):
-        if log.style == BREADCRUMB and checkout.settings.severity(fault.code) == "error":
-            raise CannotCheck(f"nothing was written: {fault.code}: {fault.message}; {fault.fix}")
-    text = checkout.disk.text(path) if checkout.disk.entry(path) else ""
-    if entry[2:] in text and any(
-        e.text == entry[2:] for e in Parsed(path, text, log.style).entries
-    ):
-        raise CannotCheck(f"{path} has this very entry, and a copy does not count; add a detail")
+    _refuse_if_blocked(checkout, log, Entry(path, 1, entry.removeprefix("- ")))
     line, content = with_entry(checkout.disk, log, entry, options.section)
     writing.replace(writing.writable(checkout.root, path), content)
     say(f"{path}:{line}: {entry}")
     return 0
+
+
+def _refuse_if_blocked(checkout: Checkout, log: Changelog, entry: Entry) -> None:
+    disk, path = checkout.disk, entry.path
+    for fault in form.faults(entry, log, [disk]) if log.style == BREADCRUMB else ():
+        if checkout.settings.severity(fault.code) == "error":
+            raise CannotCheck(f"nothing was written: {fault.code}: {fault.message}; {fault.fix}")
+    text = disk.text(path) if disk.entry(path) else ""
+    if entry.text in text and not only_in([entry], Parsed(path, text, log.style).entries):
+        raise CannotCheck(f"{path} has this very entry, and a copy does not count; add a detail")
 
 
 def draft(tree: Tree, log: Changelog, summary: str, version: str | None = None) -> str:

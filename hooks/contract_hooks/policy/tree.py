@@ -26,6 +26,12 @@ def join(folder: str, path: str) -> str:
     return f"{folder}/{path}" if folder and path else folder or path
 
 
+def lineage(path: str) -> list[str]:
+    """`path`, after each folder that leads to it."""
+    parts = path.split("/")
+    return ["/".join(parts[:size]) for size in range(1, len(parts) + 1)]
+
+
 def below(folder: str, path: str) -> str | None:
     """The part of `path` under `folder`, in any letter case: "" for the folder, None outside."""
     if not folder:

@@ -43,6 +43,11 @@ def shell_word(text: str) -> str:
     return "$'" + "".join(chr(b) if chr(b) in _SHELL_SAFE else f"\\x{b:02x}" for b in data) + "'"
 
 
+def path_word(path: str) -> str:
+    """A path as a command's argument, which is never taken for an option."""
+    return shell_word(f"./{path}" if path.startswith("-") else path)
+
+
 def git_path(path: str) -> str:
     """A path for git that works from any folder and is never an option or a glob."""
     is_plain = _SHELL_SAFE.issuperset(path) and not path.startswith(":")

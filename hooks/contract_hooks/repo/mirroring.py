@@ -10,7 +10,7 @@ from contextlib import suppress
 from contract_hooks.errors import CannotCheck
 from contract_hooks.policy.classifier import is_hand_written
 from contract_hooks.policy.settings import Pair, Settings, overlap
-from contract_hooks.policy.tree import LINK, below, join, name
+from contract_hooks.policy.tree import LINK, below, join, lineage, name
 from contract_hooks.policy.wording import shell_word
 from contract_hooks.repo import git
 from contract_hooks.repo.disk import Disk, inside
@@ -32,9 +32,7 @@ class Mirror:
             return
         if overlap(self.source, self.path):
             raise self.refusal(f"it overlaps its source, {self.source}")
-        parts = self.path.split("/")
-        folders = ["/".join(parts[:size]) for size in range(1, len(parts) + 1)]
-        if any(disk.listing(folder).get(".git") for folder in folders) or any(
+        if any(disk.listing(folder).get(".git") for folder in lineage(self.path)) or any(
             "/.git/" in f"/{path}/" for path in disk.files(self.path)
         ):
             raise self.refusal("it holds a checkout, or lies in one")

@@ -8,7 +8,7 @@ from contract_hooks.policy.findings import Finding, Unreadable
 from contract_hooks.policy.mirrors.lock import parse_lock
 from contract_hooks.policy.mirrors.uncommitted import links_to_tracked_files
 from contract_hooks.policy.settings import LOCK, Pair, Settings
-from contract_hooks.policy.tree import LINK, SUBMODULE, Entry, below, join
+from contract_hooks.policy.tree import LINK, SUBMODULE, Entry, below, join, lineage
 
 
 class PairCheck:
@@ -41,9 +41,7 @@ class PairCheck:
         inners = (below(root, path) for path in paths for root in (self._source, self._mirror))
         for inner in sorted({inner for inner in inners if inner is not None}):
             source, mirror = join(self._source, inner), join(self._mirror, inner)
-            parts = mirror.split("/")
-            above = ("/".join(parts[:size]) for size in range(1, len(parts)))
-            group = [source, mirror, *links.intersection(above)]
+            group = [source, mirror, *links.intersection(lineage(mirror))]
             if change.concerns(group, declared) and not any(map(self._is_ignored, group[:2])):
                 yield from self._copy_matches(source, mirror)
 

@@ -12,7 +12,10 @@ def _as_json(content: object) -> str:
 
 
 def compact(content: object, budget: int | None, settings: Packs) -> str:
-    whole = _as_json(content)
+    return _cut(_as_json(content), budget, settings)
+
+
+def _cut(whole: str, budget: int | None, settings: Packs) -> str:
     if budget is None or len(whole) <= budget:
         return whole
     if not settings.compact or budget <= settings.min_budget:
@@ -23,8 +26,8 @@ def compact(content: object, budget: int | None, settings: Packs) -> str:
 
 
 def is_faithful(text: str, content: object, budget: int | None, settings: Packs) -> bool:
-    expected = compact(content, budget, settings)
     whole = _as_json(content)
+    expected = _cut(whole, budget, settings)
     if text == expected:
         return True
     if budget is not None and len(text) > budget:

@@ -12,15 +12,14 @@ from contract_hooks.policy.packs.ranking import Ranker
 from contract_hooks.policy.packs.shape import WEIGHTS, pack_schema, stage, unwrap
 from contract_hooks.policy.settings import Packs
 from contract_hooks.policy.tree import Tree
-from contract_hooks.policy.wording import count, git_path, quote, shell_word
+from contract_hooks.policy.wording import count, git_path, path_word, quote
 
 _INVALID = "context_pack_invalid"
 _RUN_FIX = "let this rank the lists, rebuild each text and set meta:"
 
 
 def check_pack(tree: Tree, path: str, settings: Packs, program: str) -> list[Finding]:
-    argument = shell_word(f"./{path}" if path.startswith("-") else path)
-    command = f"{program} packs fix {argument} && git add -- {git_path(path)}"
+    command = f"{program} packs fix {path_word(path)} && git add -- {git_path(path)}"
     try:
         return list(_PackCheck(parse_json(path, tree.text(path)), settings, command).findings())
     except Unreadable as error:

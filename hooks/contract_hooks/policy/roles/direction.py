@@ -76,6 +76,8 @@ def _direction_stands(
     def has_this_approval(version: _Version) -> bool:
         return not tech.is_reapproved_since(version.file)
 
+    if any(base.entry(tech.path) == change.tree.entry(tech.path) for base in change.bases):
+        return  # the very same file, which need not be parsed again
     bases = [_Version(base, tech.path, former) for base in change.bases]
     # In a merge, each side may bring a section under an approval of its own.
     brought = [version.file for version in bases if version.file.approval]

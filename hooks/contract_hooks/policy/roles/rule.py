@@ -10,7 +10,7 @@ from contract_hooks.policy.roles.direction import check_direction
 from contract_hooks.policy.roles.role_file import Claim, RoleFile, check_role_file
 from contract_hooks.policy.roles.tech_file import TechFile
 from contract_hooks.policy.tree import Tree, join, parent
-from contract_hooks.policy.wording import git_path, shell_word
+from contract_hooks.policy.wording import git_path, path_word
 
 
 def check_spec(change: Change, folder: str, former: str) -> Iterator[Finding]:
@@ -40,8 +40,7 @@ def check_spec(change: Change, folder: str, former: str) -> Iterator[Finding]:
 
 
 def claim_command(program: str, session: str | None, path: str, then: str = "") -> Claim:
-    folder = parent(path) or "."
-    start = f"{program} roles claim {shell_word(f'./{folder}' if folder[0] == '-' else folder)}"
+    start = f"{program} roles claim {path_word(parent(path) or '.')}"
     option = "" if session else " --session '<session id>'"
     return lambda role: f"{start} {role}{option}{then}"
 
